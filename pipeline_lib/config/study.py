@@ -1,0 +1,119 @@
+"""A study: top-level keys, and the analyses that each replace some of them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.base import Label, Name, Section
+from pipeline_lib.errors import Problems, StudyError, did_you_mean
+from pipeline_lib.limits import MAX_ANALYSES
+
+DEFAULT_ANALYSIS = "main"
+TREATMENT_KEYS = ("estimands", "reference", "policies", "dose", "doses", "ratio")
+SectionT = TypeVar("SectionT", bound=Section)
+
+
+class Reading(Section):
+    """Settles what a data file leaves open. Most files need none of it."""
+
+    sheet: str | None = None
+    """The sheet of a workbook; by default the one that holds the study's columns."""
+    encoding: str | None = None
+    """A text file's encoding."""
+    decimal: str | None = Field(None, pattern=r"^[.,]$")
+    """The decimal mark, where numbers such as 1,234 could be read two ways."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
+    missing: tuple[Label, ...] = ()
+    """More codes that mean missing, such as -99."""
+
+
+class Files(Section):
+    """The keys that only a study file has."""
+
+    data: Name
+    """The table, relative to the study file."""
+    results: Name = "results"
+    """The folder for results, relative to the study file."""
+    reading: Reading = Reading()
+    """How to read the table."""
+
+
+@dataclass(frozen=True)
+class Study:
+    analyses: dict[str, Analysis]
+    files: Files
+
+
+def parse_study(config: Mapping[str, Any]) -> Study:
+    problems = Problems()
+    with problems.gathered():
+        files = validated(Files, {key: config[key] for key in Files.model_fields if key in config})
+    with problems.gathered():
+        analyses = parse_analyses({key: config[key] for key in config if key not in Files.model_fields})
+    problems.refuse_if_any()
+    return Study(analyses, files)
+
+
+def parse_analyses(config: Mapping[str, Any]) -> dict[str, Analysis]:
+    shared = {key: value for key, value in config.items() if key != "analyses"}
+    listed = config.get("analyses") or {DEFAULT_ANALYSIS: {}}
+    if not isinstance(listed, Mapping) or not all(isinstance(own or {}, Mapping) for own in listed.values()):
+        raise StudyError("analyses: give each a name and the keys that it replaces, as in `primary: {}`.")
+    if len(listed) > MAX_ANALYSES:
+        raise StudyError(f"analyses: there are {len(listed):,}, and the limit is {MAX_ANALYSES:,}.")
+
+    problems, analyses = Problems(), {}
+    for name, own in ((str(name), own or {}) for name, own in listed.items()):
+        is_new_treatment = own.get("treatment", shared.get("treatment")) != shared.get("treatment")
+        dropped = TREATMENT_KEYS if is_new_treatment and "treatment" in shared else ()
+        inherited = {key: value for key, value in shared.items() if key not in dropped}
+        try:
+            analyses[name] = validated(Analysis, {**inherited, **own})
+        except StudyError as error:
+            for problem in error.problems:
+                is_own = re.split(r"[.:]", problem)[0] in own
+                problems.add(f"analyses.{name}.{problem}" if is_own else problem)
+    problems.refuse_if_any()
+    return analyses
+
+
+def validated(model: type[SectionT], given: Mapping[str, Any]) -> SectionT:
+    try:
+        return model.model_validate(dict(given))
+    except ValidationError as error:
+        by_key = {_key(found): found for found in reversed(error.errors())}
+        raise StudyError(*(f"{key}: {_explain(found)}" for key, found in reversed(by_key.items()))) from None
+
+
+def _key(error: Any) -> str:
+    """The dotted path of an error, less the names that Pydantic gives to the members of a union."""
+    members = re.compile(r"^(bool|int|float|str|constrained-str|preset)$|\[")
+    if error["type"] == "extra_forbidden":
+        return ".".join(map(str, error["loc"]))
+    return ".".join(str(part) for part in error["loc"] if not members.search(str(part)))
+
+
+def _explain(error: Any) -> str:
+    given = error["input"]
+    match error["type"]:
+        case "extra_forbidden":
+            nearest = given or did_you_mean(str(error["loc"][-1]), ["analyses", *Files.model_fields])
+            if error["loc"][-1] in Files.model_fields:
+                return "this key belongs at the top of a study file, and nowhere else."
+            return f"unknown key{nearest or '.'}"
+        case "missing":
+            return "this key is required."
+        case "value_error":
+            return f"{error['ctx']['error']}."
+        case "too_long":
+            return f"there are {len(given):,}, and the limit is {error['ctx']['max_length']:,}."
+        case "model_type" | "dict_type":
+            return f"expected keys and their values, but found {given!r:.80}."
+        case "tuple_type" | "list_type":
+            return f"expected a list, but found {given!r:.80}."
+    return f"{error['msg'].replace('Input should', 'must')}, but found {given!r:.80}."

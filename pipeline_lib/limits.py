@@ -1,0 +1,15 @@
+"""The largest study that is accepted. docs/limits.md lists these, and a test holds it to them."""
+
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 50_000
+MAX_COVARIATES = 5_000
+MAX_LEVELS = 10_000
+MAX_ARMS = 50
+MAX_COMPONENTS = 6
+MAX_FOLDS = 100
+MAX_REPEATS = 1_000
+MAX_ANALYSES = 500
+MAX_POLICIES = 200
+MAX_SUBGROUP_LEVELS = 200
+MAX_BINS = 2_000
+MAX_STUDY_BYTES = 1_000_000
