@@ -1,0 +1,168 @@
+"""What can be known of a learner before any fit. Presets import nothing here."""
+
+import importlib
+import inspect
+import sys
+from typing import Any
+
+from pipeline_lib.config.learners import Learner
+from pipeline_lib.errors import Problems, StudyError, did_you_mean
+
+PRESET_MODULES = {
+    "auto": {"lightgbm"},
+    "linear": set(),
+    "boosting": {"lightgbm"},
+    "forest": {"sklearn"},
+    "ensemble": {"lightgbm", "sklearn"},
+}
+ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
+TREE_MODULES = ("lightgbm", "xgboost", "catboost", "sklearn.tree")
+TREE_NAMES = ("Forest", "Trees", "GradientBoosting")
+
+
+def build_estimator(learner: Learner) -> Any:
+    """A fresh, unfitted estimator."""
+    from sklearn.base import clone
+
+    if learner.class_name is None:
+        _require_estimator(type(learner.estimator), type(learner.estimator).__name__)
+        estimator = clone(learner.estimator)
+        _require_known(learner.params, estimator.get_params(), "params")
+        return estimator.set_params(**learner.params)
+    found = _import_class(learner.class_name)
+    arguments = inspect.signature(found).parameters
+    if not any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()):
+        _require_known(learner.params, arguments, "params")
+    return found(**learner.params)
+
+
+def final_step(estimator: Any) -> tuple[str, Any]:
+    """The estimator that ends a Pipeline, and the prefix that routes arguments to it."""
+    if not hasattr(estimator, "steps"):
+        return "", estimator
+    name, last = estimator.steps[-1]
+    prefix, last = final_step(last)
+    return f"{name}__{prefix}", last
+
+
+def check_learner(learner: Learner, *, role: str, needs_probabilities: bool, is_weighted: bool) -> None:
+    """Refuses a learner that cannot do its job.
+
+    `needs_probabilities` is for a target of classes. Otherwise it is numeric, and classifiers are refused.
+    """
+    problems = Problems()
+    for member in _members(learner):
+        if member.preset is None:
+            with problems.gathered(f"learners.{role}: "):
+                _check_class(member, needs_probabilities, is_weighted)
+    problems.refuse_if_any()
+
+
+def is_classifier(learner: Learner) -> bool:
+    """Whether it is a class that gives probabilities, or an ensemble with such a member."""
+    classes = (member for member in _members(learner) if member.preset is None)
+    return any(_classifies(_checked_estimator(member)) for member in classes)
+
+
+def is_tree_based(learner: Learner) -> bool:
+    if learner.ensemble:
+        return all(map(is_tree_based, learner.ensemble))
+    if learner.preset:
+        return learner.preset in ("boosting", "forest")
+    kind = type(final_step(_checked_estimator(learner))[1])
+    return kind.__module__.startswith(TREE_MODULES) or any(word in kind.__name__ for word in TREE_NAMES)
+
+
+def learner_modules(learner: Learner) -> set[str]:
+    """The top-level modules, beyond NumPy and SciPy, whose code the fit runs."""
+    if learner.ensemble:
+        return set().union(*map(learner_modules, learner.ensemble))
+    if learner.preset:
+        return set(PRESET_MODULES[learner.preset])
+    return {"sklearn", (learner.class_name or type(learner.estimator).__module__).partition(".")[0]}
+
+
+def _members(learner: Learner) -> list[Learner]:
+    return [leaf for member in learner.ensemble for leaf in _members(member)] or [learner]
+
+
+def _import_class(name: str) -> type:
+    module_name, _, class_name = name.rpartition(".")
+    parts = module_name.split(".")
+    # Importing runs code, and some of these modules act as soon as they are imported.
+    if not all(map(str.isidentifier, parts)) or parts[0] in sys.stdlib_module_names or "__main__" in parts:
+        raise StudyError(
+            f"{name!r} is not an estimator; give a class's full name, such as sklearn.linear_model.Ridge"
+        )
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        raise StudyError(
+            f"cannot import {name!r} ({error}); check the name, or install its package"
+        ) from error
+    if not hasattr(module, class_name):
+        raise StudyError(f"{module_name} has no class {class_name!r}{did_you_mean(class_name, dir(module))}")
+    _require_estimator(getattr(module, class_name), name)
+    return getattr(module, class_name)
+
+
+def _require_estimator(found: Any, name: str) -> None:
+    if not (inspect.isclass(found) and all(hasattr(found, method) for method in ESTIMATOR_METHODS)):
+        raise StudyError(f"{name!r} is not an estimator; give a class with {', '.join(ESTIMATOR_METHODS)}")
+
+
+def _require_known(given: Any, known: Any, key: str) -> None:
+    unknown = [name for name in given if name not in known]
+    if unknown:
+        raise StudyError(
+            *(f"`{key}` has no argument {name!r}{did_you_mean(name, known)}" for name in unknown)
+        )
+
+
+def _checked_estimator(learner: Learner) -> Any:
+    try:
+        return build_estimator(learner)
+    except StudyError:
+        raise
+    except Exception as error:
+        raise StudyError(f"cannot be built from these `params`: {error}") from error
+
+
+def _classifies(estimator: Any) -> bool:
+    last = final_step(estimator)[1]
+    return hasattr(last, "predict_proba") or (
+        hasattr(last, "__sklearn_tags__") and last.__sklearn_tags__().estimator_type == "classifier"
+    )
+
+
+def _check_class(learner: Learner, needs_probabilities: bool, is_weighted: bool) -> None:
+    estimator = _checked_estimator(learner)
+    last = final_step(estimator)[1]
+    name = type(last).__name__
+    if needs_probabilities and not hasattr(estimator, "predict_proba"):
+        raise StudyError(f"{name} gives no probabilities; choose a classifier with `predict_proba`")
+    if not needs_probabilities and _classifies(estimator):
+        raise StudyError(f"{name} is a classifier, but its target is numeric; choose a regressor")
+    if is_weighted and "sample_weight" not in inspect.signature(last.fit).parameters:
+        raise StudyError(f"{name} takes no sample weights; choose a learner that does, such as `auto`")
+    if not any(argument.kind is argument.VAR_KEYWORD for argument in _arguments(estimator)):
+        _require_known(learner.grid, estimator.get_params(), "grid")
+    _check_values(estimator, {})
+    for key, values in learner.grid.items():
+        if not values:
+            raise StudyError(f"`grid` has no values for {key!r}; list at least one")
+        for value in values:
+            _check_values(estimator, {key: value})
+
+
+def _arguments(estimator: Any) -> Any:
+    return inspect.signature(type(estimator)).parameters.values()
+
+
+def _check_values(estimator: Any, params: dict[str, Any]) -> None:
+    """scikit-learn's own classes know their valid arguments, but would only say so when fitted."""
+    if hasattr(estimator.set_params(**params), "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except ValueError as error:
+            raise StudyError(str(error)) from error

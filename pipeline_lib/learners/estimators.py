@@ -1,0 +1,45 @@
+"""Fits any scikit-learn style estimator."""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline_lib.features import Training
+from pipeline_lib.learners.classes import final_step
+from pipeline_lib.learners.encoding import Encoder
+from pipeline_lib.learners.model import Model, both_classes
+
+SEED_RANGE = 2**31 - 1
+
+
+def fit_estimator(estimator: Any, training: Training, classes: int) -> Model:
+    """Takes over an unfitted estimator."""
+    for name, value in estimator.get_params().items():
+        argument = name.rpartition("__")[2]
+        if argument == "random_state" and value is None:
+            estimator.set_params(**{name: training.seed % SEED_RANGE})
+        # scikit-learn reads None as one job, and LightGBM and XGBoost as every core.
+        elif argument == "n_jobs" and (value is not None or not _is_from_sklearn(estimator, name)):
+            estimator.set_params(**{name: 1})
+    encoder = Encoder.fit(training.features)
+    classifies = classes > 0 and hasattr(estimator, "predict_proba")
+    is_weighted = np.any(training.weights != 1)
+    estimator.fit(
+        encoder.plain(training.features.values).copy(),  # an estimator may write to its input
+        training.target.astype(int if classifies else float),
+        **({f"{final_step(estimator)[0]}sample_weight": training.weights} if is_weighted else {}),
+    )
+
+    def predict(values: np.ndarray) -> np.ndarray:
+        matrix = encoder.plain(values).copy()
+        if classifies:
+            return np.asarray(estimator.predict_proba(matrix), dtype=float)
+        numbers = np.asarray(estimator.predict(matrix), dtype=float).ravel()
+        return both_classes(np.clip(numbers, 0, 1)) if classes else numbers
+
+    return Model(predict)
+
+
+def _is_from_sklearn(estimator: Any, argument: str) -> bool:
+    owner = estimator.get_params().get(argument.rpartition("__")[0], estimator)
+    return type(owner).__module__.startswith("sklearn.")

@@ -1,0 +1,73 @@
+"""Penalised generalised linear models, summed in chunks that stay in the processor's cache."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pipeline_lib.learners.families import GAUSSIAN, Family, softmax
+from pipeline_lib.learners.newton import minimise
+
+CHUNK_ROWS = 4096
+VANISHING_RIDGE = 1e-10  # per row, on standardised columns: only keeps the solution unique and finite
+
+
+def chunks(rows: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
+
+
+def fit_glm(
+    design: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    family: Family,
+    ridge: np.ndarray | float = VANISHING_RIDGE,
+    start: np.ndarray | None = None,
+    tolerance: float = 1e-12,
+) -> np.ndarray:
+    """Minimises the mean weighted loss plus sum(ridge * coefficient^2) / 2. Column 0 is the intercept's."""
+    rows, width = design.shape
+    penalty = np.broadcast_to(ridge, width)
+
+    def objective(coefficients: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        loss, gradient, hessian = 0.0, np.zeros(width), np.zeros((width, width))
+        for chunk in chunks(rows):
+            block, weight = design[chunk].astype(np.float64, copy=False), weights[chunk] / rows
+            losses, residual, curvature = family.derivatives(block @ coefficients, target[chunk])
+            loss += weight @ losses
+            gradient -= (weight * residual) @ block
+            scaled = block * np.sqrt(weight * curvature)[:, None]
+            hessian += scaled.T @ scaled
+        pull = penalty * coefficients
+        return loss + pull @ coefficients / 2, gradient + pull, hessian + np.diag(penalty)
+
+    if start is None:
+        start = np.zeros(width)
+        start[0] = family.link(np.average(target, weights=weights))
+    return minimise(objective, start, np.inf if family is GAUSSIAN else tolerance)
+
+
+def fit_multinomial(design: np.ndarray, codes: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:
+    """(columns, classes) coefficients of the log odds against class 0."""
+    rows, width = design.shape
+    free = classes - 1
+
+    def unpack(flat: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.zeros(width), flat.reshape(free, width).T])
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        loss = VANISHING_RIDGE * flat @ flat / 2
+        gradient, hessian = VANISHING_RIDGE * flat, VANISHING_RIDGE * np.eye(len(flat))
+        coefficients = unpack(flat)
+        for chunk in chunks(rows):
+            block, weight = design[chunk], weights[chunk, None] / rows
+            probability, seen = softmax(block @ coefficients), codes[chunk, None] == np.arange(classes)
+            loss -= weight[:, 0] @ np.log(np.maximum(probability[seen], np.finfo(float).tiny))
+            gradient += ((weight * (probability - seen))[:, 1:].T @ block).ravel()
+            rooted = block * np.sqrt(weight)
+            spread = (probability[:, 1:, None] * rooted[:, None, :]).reshape(len(block), -1)
+            hessian -= spread.T @ spread
+            for own in chunks(len(flat), width):
+                hessian[own, own] += spread[:, own].T @ rooted
+        return loss, gradient, hessian
+
+    return unpack(minimise(objective, np.zeros(free * width)))

@@ -1,0 +1,86 @@
+"""Replaces a column of very many levels by each level's shrunken effect on the target."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline_lib.features import Features, Training
+from pipeline_lib.learners.encoding import Encoder
+from pipeline_lib.learners.families import GAUSSIAN
+from pipeline_lib.learners.glm import fit_glm
+from pipeline_lib.learners.model import Predict
+from pipeline_lib.learners.splits import inner_folds
+
+MOST_INDICATORS = 100
+LEVEL_FOLDS = 10
+
+
+def condense(training: Training, classes: int = 0, most: int = MOST_INDICATORS) -> tuple[Training, Predict]:
+    """The training set with no covariate of more than `most` levels, and the same map for new values.
+
+    A training row gets an effect estimated without its group, so no learner can read its target back.
+    """
+    features = training.features
+    is_wide = np.array(features.levels, dtype=int) > most
+    is_wide[: features.treatments] = False
+    if not is_wide.any():
+        return training, np.asarray
+    narrow = Features(features.values[:, ~is_wide], tuple(np.compress(~is_wide, features.levels).tolist()))
+    design = Encoder.fit(narrow).design(narrow.values)
+    targets = [training.target == code for code in range(classes == 2, classes)] or [training.target]
+    folds = inner_folds(training, LEVEL_FOLDS)
+
+    def codes(values: np.ndarray, column: int) -> np.ndarray:
+        return np.nan_to_num(values[:, column], nan=features.levels[column]).astype(np.intp)
+
+    tables, held_out = [], []
+    for column in np.flatnonzero(is_wide):
+        level, count = codes(features.values, column), features.levels[column] + 1
+        for target in targets:
+            residual = _partial_residual(design, target.astype(float), training.weights, level)
+            effects = _effects(residual, training.weights, level, count, folds)
+            tables.append((column, effects[-1]))
+            held_out.append(effects[folds, level])
+
+    def convert(values: np.ndarray) -> np.ndarray:
+        return np.column_stack([values[:, ~is_wide], *(table[codes(values, at)] for at, table in tables)])
+
+    values = np.column_stack([narrow.values, *held_out])
+    condensed = Features(values, narrow.levels + (0,) * len(tables), features.treatments)
+    return replace(training, features=condensed), convert
+
+
+def _level_means(column: np.ndarray, weights: np.ndarray, level: np.ndarray) -> np.ndarray:
+    return np.bincount(level, weights * column)[level] / np.bincount(level, weights)[level]
+
+
+def _partial_residual(
+    design: np.ndarray, target: np.ndarray, weights: np.ndarray, level: np.ndarray
+) -> np.ndarray:
+    """The target less the other columns' effects, which are measured within levels."""
+    # A tenth of each level's mean stays, so that a column that is constant within levels has a slope too.
+    within = np.column_stack([column - 0.9 * _level_means(column, weights, level) for column in design.T])
+    centred = target - np.average(target, weights=weights)
+    within_target = centred - 0.9 * _level_means(centred, weights, level)
+    residual = centred - design @ fit_glm(within, within_target, weights, GAUSSIAN)
+    return residual - np.average(residual, weights=weights)
+
+
+def _effects(
+    residual: np.ndarray, weights: np.ndarray, level: np.ndarray, count: int, folds: np.ndarray
+) -> np.ndarray:
+    """(folds + 1, levels) random effects: without each fold, then from all rows."""
+    cell, shape = folds * count + level, (LEVEL_FOLDS + 1, count)
+    sums, sizes = (
+        cells.sum(axis=0) - cells
+        for cells in (
+            np.bincount(cell, x, np.prod(shape)).reshape(shape) for x in (weights * residual, weights)
+        )
+    )
+    # The covariance of two rows of one level estimates the variance of the levels' effects.
+    pairs = np.sum(sizes[-1] ** 2) - weights @ weights
+    between = (np.sum(sums[-1] ** 2) - np.sum((weights * residual) ** 2)) / pairs if pairs > 1 else 0.0
+    total = np.average(residual**2, weights=weights)
+    if between <= 0:
+        return np.zeros(shape)
+    return sums / (sizes + max(total / between - 1, 0.01))

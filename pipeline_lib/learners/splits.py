@@ -1,0 +1,14 @@
+"""Splits within a training fold."""
+
+import numpy as np
+
+from pipeline_lib.features import Training
+
+INNER_FOLDS = 5
+
+
+def inner_folds(training: Training, folds: int = INNER_FOLDS) -> np.ndarray:
+    """Each row's fold. A group stays whole, and folds hold equally many groups."""
+    present = np.cumsum(np.bincount(training.groups) > 0)
+    order = np.random.default_rng(training.seed).permutation(present[-1])
+    return (order % folds)[present[training.groups] - 1]
