@@ -1,0 +1,53 @@
+"""The hazards of many rows, kept as factors, and the bin probabilities that they imply."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+MAX_LOGIT = float(np.log(1e12))  # hazards stay within 1e-12 of zero and one
+CHUNK_CELLS = 50_000  # a few bins-by-rows matrices of this size stay in the processor's cache
+MIN_CHUNK_ROWS = 1_000
+
+
+def row_chunks(rows: int, bin_count: int) -> Iterator[slice]:
+    size = max(MIN_CHUNK_ROWS, CHUNK_CELLS // bin_count)
+    return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+
+
+def even_logits(bin_count: int) -> np.ndarray:
+    """The logits under which every bin is as likely as any other."""
+    return -np.log(np.arange(bin_count - 1, 0, -1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Hazards:
+    """The log odds of stopping in each bin but the last, once there: `baseline + factors @ basis`."""
+
+    baseline: np.ndarray  # (bins - 1,)
+    factors: np.ndarray  # (rows, rank)
+    basis: np.ndarray | None  # (rank, bins - 1), or None when there is a factor for each bin
+
+    def __len__(self) -> int:
+        return len(self.factors)
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return replace(self, factors=self.factors[rows])
+
+    def table(self) -> tuple[np.ndarray, np.ndarray]:
+        """The probability of each bin, and of that bin or a later one. Both are (bins, rows)."""
+        factors = np.ascontiguousarray(self.factors.T)
+        if not len(factors):
+            shifts = np.zeros((len(self.baseline), 1))  # one column serves every row
+        else:
+            shifts = factors if self.basis is None else np.dot(self.basis.T, factors)
+        odds = shifts + self.baseline[:, None]
+        np.exp(np.clip(odds, -MAX_LOGIT, MAX_LOGIT, out=odds), out=odds)
+        reached = np.ones((len(odds) + 1, odds.shape[1]))
+        reached[1:] /= 1 + odds
+        np.cumprod(reached, axis=0, out=reached)
+        mass = reached.copy()
+        np.multiply(odds, reached[1:], out=mass[:-1])
+        shape = (len(mass), len(self))
+        return np.broadcast_to(mass, shape), np.broadcast_to(reached, shape)

@@ -1,0 +1,127 @@
+"""Fits a logistic pooled hazard without its long table of records.
+
+With `logit h_b(x) = offset_b + baseline_b + x' slopes basis_b`, all the records' predictors form one
+bins-by-rows matrix product, and the gradient and Hessian are a few more, masked to the bins at risk.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline_lib.density.hazards import row_chunks
+from pipeline_lib.learners.newton import minimise
+
+TOLERANCE = 1e-9  # in mean log likelihood; the last Newton step then squares the error
+WARM_START_ROWS_PER_PARAMETER = 50
+WARM_START_STRIDE = 8
+WARM_START_TOLERANCE = 1e-2
+
+
+class Coefficients(NamedTuple):
+    baseline: np.ndarray  # (bins - 1,)
+    slopes: np.ndarray  # (columns, rank)
+
+
+@dataclass(frozen=True)
+class PooledHazard:
+    """The problem: the mean weighted loss of a row, plus half of each ridge times its squared coefficient."""
+
+    design: np.ndarray  # (rows, columns)
+    bin_index: np.ndarray
+    weights: np.ndarray
+    basis: np.ndarray  # (rank, bins - 1)
+    baseline_ridge: float
+    slope_ridge: np.ndarray  # (columns, rank); a term with an infinite ridge is left out
+    offset: np.ndarray | None = None  # (bins - 1, rows) or (bins - 1, 1)
+
+    def solve(self) -> Coefficients:
+        ordered = self._take(np.argsort(self.bin_index.astype(np.int16), kind="stable"))
+        return self._unpack(ordered._minimise(TOLERANCE))
+
+    def _minimise(self, tolerance: float) -> np.ndarray:
+        size = self.basis.shape[1] + int(np.isfinite(self.slope_ridge).sum())
+        start = np.zeros(size)
+        if len(self.design) > WARM_START_ROWS_PER_PARAMETER * size:
+            start = self._take(slice(None, None, WARM_START_STRIDE))._minimise(WARM_START_TOLERANCE)
+        elif self.offset is None:
+            stopped = np.bincount(self.bin_index, self.weights, self.basis.shape[1] + 1) + 0.5
+            start[: len(stopped) - 1] = np.log(stopped[:-1] / np.cumsum(stopped[::-1])[-2::-1])
+        with np.errstate(over="ignore", invalid="ignore"):  # a wild step has no finite loss, and is halved
+            return minimise(self._objective, start, tolerance)
+
+    def _take(self, rows: np.ndarray | slice) -> "PooledHazard":
+        offset = self.offset if self.offset is None or self.offset.shape[1] == 1 else self.offset[:, rows]
+        design, bin_index, weights = self.design[rows], self.bin_index[rows], self.weights[rows]
+        return replace(self, design=design, bin_index=bin_index, weights=weights, offset=offset)
+
+    @cached_property
+    def _terms(self) -> list[tuple[np.ndarray | slice, slice]]:
+        """For each basis function, its columns of the design and its place among the parameters."""
+        is_used = np.isfinite(self.slope_ridge).T
+        ends = self.basis.shape[1] + np.append(0, np.cumsum(is_used.sum(axis=1)))
+        columns = [slice(None) if used.all() else np.flatnonzero(used) for used in is_used]
+        return list(zip(columns, map(slice, ends[:-1], ends[1:]), strict=True))
+
+    def _unpack(self, parameters: np.ndarray) -> Coefficients:
+        slopes = np.zeros(self.slope_ridge.shape)
+        slopes.T[np.isfinite(self.slope_ridge).T] = parameters[self.basis.shape[1] :]
+        return Coefficients(parameters[: self.basis.shape[1]], slopes)
+
+    @cached_property
+    def _observed(self) -> np.ndarray:
+        """The sum of the predictors of the records that stop is this, times the parameters."""
+        count = self.basis.shape[1]
+        at_stop = np.pad(self.basis, ((0, 0), (0, 1)))[:, self.bin_index] * self.weights
+        slopes = (at_stop @ self.design)[np.isfinite(self.slope_ridge).T]
+        return np.append(np.bincount(self.bin_index, self.weights, count)[:count], slopes)
+
+    def _odds(self, rows: slice, coefficients: Coefficients) -> np.ndarray:
+        """(bins reached, rows) odds of stopping, and zero past a row's own bin. Rows are sorted by bin."""
+        index = self.bin_index[rows]
+        reached = slice(min(index[-1] + 1, self.basis.shape[1]))
+        factors = (self.design[rows] @ coefficients.slopes).T
+        if self.offset is None and np.all(self.basis == 1):
+            odds = np.exp(coefficients.baseline[reached, None]) * np.exp(factors.sum(axis=0))
+        else:
+            odds = np.dot(self.basis[:, reached].T, factors) + coefficients.baseline[reached, None]
+            if self.offset is not None:
+                odds += self.offset[reached, rows if self.offset.shape[1] > 1 else slice(None)]
+            np.exp(odds, out=odds)
+        odds[index[0] + 1 :] *= np.arange(index[0] + 1, reached.stop)[:, None] <= index
+        return odds
+
+    def _objective(self, parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        coefficients = self._unpack(parameters)
+        pairs = list(combinations_with_replacement(range(len(self.basis)), 2))
+        products = np.array([self.basis[first] * self.basis[second] for first, second in pairs])
+        loss, gradient = -self._observed @ parameters, -self._observed
+        hessian, diagonal = np.zeros((len(parameters),) * 2), np.zeros(len(parameters))
+        for rows in row_chunks(len(self.design), self.basis.shape[1]):
+            hazard, weights = self._odds(rows, coefficients), self.weights[rows]
+            reached = slice(len(hazard))
+            variance = 1 + hazard
+            loss += weights @ np.log(variance.prod(axis=0))
+            np.reciprocal(variance, out=variance)
+            hazard *= variance
+            variance *= hazard
+            gradient[reached] += hazard @ weights
+            diagonal[reached] += variance @ weights
+            expected, curvature = self.basis[:, reached] @ hazard, products[:, reached] @ variance
+            blocks = [self.design[rows][:, columns] for columns, _ in self._terms]
+            weighted = [block * weights[:, None] for block in blocks]
+            for term, (_, place) in enumerate(self._terms):
+                gradient[place] += expected[term] @ weighted[term]
+                hessian[reached, place] += self.basis[term, reached, None] * (variance @ weighted[term])
+            for (first, second), bend in zip(pairs, curvature, strict=True):
+                cell = self._terms[first][1], self._terms[second][1]
+                hessian[cell] += (weighted[first].T * bend) @ blocks[second]
+        ridge = np.append(
+            np.full(self.basis.shape[1], self.baseline_ridge),
+            self.slope_ridge.T[np.isfinite(self.slope_ridge).T],
+        )
+        total, pull = self.weights.sum(), ridge * parameters
+        hessian = (np.triu(hessian) + np.triu(hessian, 1).T) / total + np.diag(diagonal / total + ridge)
+        return loss / total + pull @ parameters / 2, gradient / total + pull, hessian
