@@ -3,17 +3,21 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError, field_validator
 
 from pipeline_lib.config.analysis import Analysis
-from pipeline_lib.config.base import Label, Name, Section
+from pipeline_lib.config.base import Label, Name, Section, as_list
 from pipeline_lib.errors import Problems, StudyError, did_you_mean
 from pipeline_lib.limits import MAX_ANALYSES
 
 DEFAULT_ANALYSIS = "main"
-TREATMENT_KEYS = ("estimands", "reference", "policies", "dose", "doses", "ratio")
+# An analysis that replaces one of these keys inherits none of the keys that describe it.
+DESCRIBED_BY = {
+    "treatment": ("estimands", "reference", "policies", "dose", "doses", "ratio"),
+    "outcome": ("event",),
+}
 SectionT = TypeVar("SectionT", bound=Section)
 
 
@@ -24,12 +28,19 @@ class Reading(Section):
     """The sheet of a workbook; by default the one that holds the study's columns."""
     encoding: str | None = None
     """A text file's encoding."""
-    decimal: str | None = Field(None, pattern=r"^[.,]$")
+    decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 could be read two ways."""
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February."""
     missing: tuple[Label, ...] = ()
     """More codes that mean missing, such as -99."""
+    not_missing: tuple[str, ...] = ()
+    """Labels to keep, though they usually mean missing, such as N/A."""
+
+    @field_validator("missing", "not_missing", mode="before", json_schema_input_type=Label | list[Label])
+    @classmethod
+    def _listed(cls, given: Any) -> Any:
+        return as_list(given)
 
 
 class Files(Section):
@@ -69,8 +80,8 @@ def parse_analyses(config: Mapping[str, Any]) -> dict[str, Analysis]:
 
     problems, analyses = Problems(), {}
     for name, own in ((str(name), own or {}) for name, own in listed.items()):
-        is_new_treatment = own.get("treatment", shared.get("treatment")) != shared.get("treatment")
-        dropped = TREATMENT_KEYS if is_new_treatment and "treatment" in shared else ()
+        replaced = [key for key in DESCRIBED_BY if key in shared and own.get(key, shared[key]) != shared[key]]
+        dropped = {describing for key in replaced for describing in DESCRIBED_BY[key]}
         inherited = {key: value for key, value in shared.items() if key not in dropped}
         try:
             analyses[name] = validated(Analysis, {**inherited, **own})

@@ -1,24 +1,92 @@
-"""Tables from data frames."""
+"""Tables from pandas, Polars and Arrow. The input is never changed, and plain floats are not copied."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from pipeline_lib.errors import Problems, did_you_mean
-from pipeline_lib.table import Column, Table
+from pipeline_lib.config.study import Reading
+from pipeline_lib.errors import StudyError
+from pipeline_lib.reading.source import Fetched, Source, Stored, numbered_rows
+from pipeline_lib.reading.tables import build_table
+from pipeline_lib.table import Table
 
 
 def table_from_frame(frame: Any, names: Sequence[str], *, as_labels: Collection[str] = ()) -> Table:
-    problems, columns = Problems(), {}
-    for name in names:
-        if name not in frame.columns:
-            problems.add(f"there is no column {name!r}{did_you_mean(name, map(str, frame.columns)) or '.'}")
-        elif frame[name].dtype.kind in "iuf":
-            columns[name] = Column(frame[name].to_numpy(dtype=np.float64, na_value=np.nan))
-        else:
-            coded = frame[name].astype("category").cat.remove_unused_categories().cat
-            codes = np.where(coded.codes < 0, np.nan, coded.codes.astype(np.float64))
-            columns[name] = Column(codes, np.array([str(label) for label in coded.categories], dtype=object))
-    problems.refuse_if_any()
-    return Table(columns, np.arange(1, len(frame) + 1))
+    """Rows are numbered by position, from 1."""
+    return build_table(_source(frame), names, Reading(), as_labels)
+
+
+def from_series(series: Any) -> Stored:
+    import pandas as pd
+
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return series.to_numpy()
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        names = pd.Series(series.cat.categories)
+        codes = series.cat.codes.to_numpy()
+        is_plain = names.dtype.kind in "iuf"
+        dictionary = pa.array(names if is_plain else names.astype(str))
+        return pa.DictionaryArray.from_arrays(codes, dictionary, mask=codes < 0)
+    kind = pd.api.types.infer_dtype(series, skipna=True)
+    if kind == "string" or (series.dtype != object and kind not in ("period", "interval", "complex")):
+        return pa.array(series.sparse.to_dense() if hasattr(series, "sparse") else series, from_pandas=True)
+    return series.astype(object).where(series.notna(), None).tolist()
+
+
+def from_field(field: pa.Field, array: pa.ChunkedArray) -> Stored:
+    """A Polars Categorical, unlike its Enum, lists labels as they first appear, which is no order."""
+    is_unordered = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or {})
+    if not (is_unordered and pa.types.is_dictionary(array.type)):
+        return array
+    joined = array.combine_chunks()
+    names = joined.dictionary.to_pylist()
+    order = sorted(range(len(names)), key=lambda code: (names[code].lower(), names[code]))
+    codes = pa.array(np.argsort(order)).take(joined.indices)
+    return pa.DictionaryArray.from_arrays(codes, pa.array([names[code] for code in order], pa.string()))
+
+
+def _source(frame: Any) -> Source:
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        return _pandas_source(frame)
+    if hasattr(frame, "collect_schema") and hasattr(frame, "lazy"):
+        return _polars_source(frame.lazy())
+    if isinstance(frame, Mapping) or hasattr(frame, "__arrow_c_stream__"):
+        try:
+            table = pa.table(frame)
+        except (pa.ArrowException, TypeError) as error:
+            raise StudyError(f"data: this {type(frame).__name__} is not a table ({error}).") from None
+        return Source(table.column_names, lambda positions, _: fetched_from_arrow(table.select(positions)))
+    raise StudyError(f"data: expected a pandas, Polars or Arrow table, but found {type(frame).__name__}.")
+
+
+def fetched_from_arrow(table: pa.Table) -> Fetched:
+    return Fetched(map(from_field, table.schema, table.columns), numbered_rows(table.num_rows))
+
+
+def _polars_source(lazy: Any) -> Source:
+    header = lazy.collect_schema().names()
+
+    def fetch(positions: Sequence[int], _: Collection[int]) -> Fetched:
+        from polars import nth  # by position, since Polars reads some names as patterns
+
+        return fetched_from_arrow(lazy.select(nth(positions)).collect().to_arrow())
+
+    return Source(header, fetch)
+
+
+def _pandas_source(frame: Any) -> Source:
+    """A named index counts as a column, since that is where an id often is."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    width = len(frame.columns)
+
+    def series(position: int) -> Any:
+        if position < width:
+            return frame.iloc[:, position]
+        return frame.index.get_level_values(levels[position - width]).to_series()
+
+    def fetch(positions: Sequence[int], _: Collection[int]) -> Fetched:
+        return Fetched((from_series(series(position)) for position in positions), numbered_rows(len(frame)))
+
+    return Source([str(name) for name in [*frame.columns, *levels]], fetch)

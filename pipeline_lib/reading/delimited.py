@@ -1,0 +1,145 @@
+"""CSV and its kin. Arrow reads a regular file; an irregular one is taken row by row."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from pipeline_lib.config.study import Reading
+from pipeline_lib.errors import StudyError
+from pipeline_lib.reading.header import MAX_NOTES, is_note
+from pipeline_lib.reading.labels import MISSING
+from pipeline_lib.reading.layout import BLOCK_BYTES, Layout, find_layout, split
+from pipeline_lib.reading.numbers import PLAIN, marks_shown
+from pipeline_lib.reading.source import Fetched, Source, numbered_rows
+
+_BATCH_CELLS = 200_000
+_TAIL_BYTES = 4096
+
+
+def delimited_source(path: Path, names: Sequence[str], reading: Reading) -> Source:
+    layout = find_layout(path, names, reading.encoding)
+    return Source(layout.header, partial(_fetch, layout, reading))
+
+
+def _fetch(layout: Layout, reading: Reading, positions: Sequence[int], verbatim: Collection[int]) -> Fetched:
+    head = [row for row in split(layout.head, layout.separator) if len(row) >= len(layout.header)]
+    samples = {at: {row[at].strip() for row in head} for at in positions if at not in verbatim}
+    marks = marks_shown(text for sample in samples.values() for text in sample)
+    if not marks and layout.separator == ";":
+        marks = frozenset(".,")  # semicolons hint at decimal commas, but prove nothing
+    decimal = reading.decimal or (None if len(marks) > 1 else min(marks, default="."))
+    gaps = [code for code in MISSING if code not in reading.not_missing]
+    numeric = {at for at, sample in samples.items() if decimal and _are_plain(sample - {*gaps}, decimal)}
+
+    conversion = partial(pyarrow.csv.ConvertOptions, null_values=gaps, decimal_point=decimal or ".")
+    columns = _read_regular(layout, positions, numeric, conversion)
+    if columns is None:
+        columns = _read_irregular(layout, positions)
+        for index, position in enumerate(positions):
+            if position in numeric and decimal == ".":
+                with suppress(pa.ArrowInvalid):
+                    columns[index] = columns[index].cast(pa.float64())
+    row_numbers = numbered_rows(len(columns[0]), first=layout.first_row)
+    return Fetched(_handed_over(columns), row_numbers, marks)
+
+
+def _are_plain(texts: Collection[str], decimal: str) -> bool:
+    pattern = re.compile(PLAIN.replace(r"\.", f"[{decimal}]"), re.ASCII)
+    return bool(texts) and all(map(pattern.fullmatch, texts))
+
+
+def _handed_over(columns: list[pa.ChunkedArray]) -> Iterator[pa.ChunkedArray]:
+    """Gives each column's memory back once it is read, so the table is never held twice."""
+    while columns:
+        yield columns.pop(0)
+        pa.default_memory_pool().release_unused()
+
+
+def _read_regular(
+    layout: Layout, positions: Sequence[int], numeric: set[int], conversion: partial
+) -> list[pa.ChunkedArray] | None:
+    """None unless every line is one row of the header's width."""
+    has_loose_quotes = any(f'{layout.separator} "' in line for line in layout.head)
+    if layout.separator == " " or has_loose_quotes or _ends_with_note(layout):
+        return None
+    reading = pyarrow.csv.ReadOptions(
+        column_names=[str(position) for position in range(len(layout.header))],
+        skip_rows=layout.lines_to_skip,
+        encoding=layout.encoding,
+        block_size=max(4 * BLOCK_BYTES, 1000 * len(layout.header)),
+    )
+    parsing = pyarrow.csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False)
+    while True:
+        types = {str(at): pa.float64() if at in numeric else pa.string() for at in positions}
+        try:
+            converting = conversion(include_columns=list(types), column_types=types)
+            table = pyarrow.csv.read_csv(layout.path, reading, parsing, converting)
+        except pa.ArrowInvalid as error:
+            # A column that began with plain numbers did not go on so: read it as text.
+            failed = re.search(r"column #(\d+): .*conversion error to double", str(error))
+            if not failed or int(failed[1]) not in numeric:
+                return None
+            numeric = numeric - {int(failed[1])}
+        else:
+            return table.columns if table.num_rows == layout.lines - layout.lines_to_skip else None
+
+
+def _ends_with_note(layout: Layout) -> bool:
+    with layout.path.open("rb") as file:
+        file.seek(max(0, layout.path.stat().st_size - _TAIL_BYTES))
+        lines = file.read().decode(layout.encoding, errors="replace").splitlines()
+    return any(is_note(row) for line in lines[-MAX_NOTES:] for row in split([line], layout.separator))
+
+
+def _read_irregular(layout: Layout, positions: Sequence[int]) -> list[pa.ChunkedArray]:
+    rows = _rows(layout)
+    chunks: list[list[pa.Array]] = [[] for _ in positions]
+    while batch := list(islice(rows, _BATCH_CELLS // len(layout.header) + 1)):
+        cells = list(zip(*batch, strict=False))
+        for column, position in zip(chunks, positions, strict=True):
+            column.append(pa.array([cell or None for cell in cells[position]], pa.string()))
+    return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+
+def _rows(layout: Layout) -> Iterator[list[str]]:
+    """Every row, wide enough for each named column. Blank rows, and notes at the end, come out empty."""
+    width = len(layout.header)
+    named_width = max((at + 1 for at, title in enumerate(layout.header) if title.strip()), default=0)
+    notes: list[tuple[int, list[str]]] = []
+    number = layout.first_row - 1
+    with layout.path.open(encoding=layout.encoding, newline="") as file:
+        lines = islice(file, layout.lines_to_skip, None)
+        try:
+            for number, row in enumerate(split(lines, layout.separator, strict=True), layout.first_row):
+                filled = len(row) - row.count("")
+                if filled <= 1 and not "".join(row).strip():
+                    yield [""] * width
+                elif filled == 1 and width > 2 and len(notes) < MAX_NOTES and is_note(row):
+                    notes.append((number, row))
+                    yield [""] * width
+                else:
+                    # What looked like a note is a row, if the table goes on below it.
+                    for at, cells in (*notes, (number, row)):
+                        if len(cells) < named_width or "".join(cells[width:]).strip():
+                            raise _ragged(layout, at, cells)
+                    notes.clear()
+                    yield row
+        except csv.Error as error:
+            raise StudyError(
+                f"data: row {number + 1} cannot be split into cells ({error}); look for a stray quote."
+            ) from None
+
+
+def _ragged(layout: Layout, number: int, row: list[str]) -> StudyError:
+    return StudyError(
+        f"data: the header has {len(layout.header)} cells, but row {number} has {len(row)} "
+        f"({layout.separator.join(row)!r:.60}); complete or remove the row, and put quotes around any "
+        f"value that holds {layout.separator!r}."
+    )

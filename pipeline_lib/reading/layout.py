@@ -1,0 +1,106 @@
+"""How a text file is laid out: its encoding, its separator, and where its header is."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pipeline_lib.errors import StudyError
+from pipeline_lib.reading.encoding import encoding_of
+from pipeline_lib.reading.header import HEADER_SEARCH_ROWS, header_index
+from pipeline_lib.reading.source import check_size
+
+BLOCK_BYTES = 1 << 20
+_SEPARATORS = "\t;,|"
+_LONGEST_LINE = 16 * BLOCK_BYTES
+
+
+@dataclass(frozen=True)
+class Layout:
+    path: Path
+    encoding: str
+    separator: str  # a space stands for any run of spaces
+    header: list[str]
+    lines_to_skip: int  # down to the end of the header
+    first_row: int  # the number of the row below the header
+    lines: int
+    head: list[str]  # the first lines below the header
+
+
+def find_layout(path: Path, names: Sequence[str], encoding: str | None) -> Layout:
+    line_ends, sample = _scan(path)
+    encoding = _codec(encoding or encoding_of(sample))
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEADER_SEARCH_ROWS))
+    if not "".join(head).strip():
+        raise StudyError("data: the file is empty.")
+    head[0] = head[0].removeprefix("\N{BYTE ORDER MARK}")
+    separator = _separator(head[_header_line(head, names) :])
+    reader = split(head, separator)
+    rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    top = header_index(rows, names)
+    header, below = rows[top], [row for row in rows[top + 1 :] if row]
+    # R's write.table gives the row names no heading.
+    is_like_r = separator != "," or head[ends[top] - 1].startswith('"')
+    is_one_short = {len(row) for row in below} == {len(header) + 1} and any(row[-1] for row in below)
+    if is_like_r and is_one_short and len({row[0] for row in below}) == len(below):
+        header = ["", *header]
+    return Layout(path, encoding, separator, header, ends[top], top + 2, line_ends, head[ends[top] :])
+
+
+def split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    lines = map(str.strip, lines) if separator == " " else lines
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _scan(path: Path) -> tuple[int, bytes]:
+    """Counts lines, and finds the first stretch that is not ASCII: only that can tell an encoding."""
+    lines, sample, last = 0, b"", b"\n"
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            while not block[-4:].isascii() and (rest := file.read(4)):  # never cut a character
+                block += rest
+            lines, last = lines + (block.count(b"\n") or block.count(b"\r")), block[-1:]
+            check_size(rows=lines - HEADER_SEARCH_ROWS)
+            if not sample or (sample.isascii() and not block.isascii()):
+                sample = block
+    return lines + (last not in b"\r\n\0"), sample
+
+
+def _codec(encoding: str | None) -> str:
+    if encoding is None:
+        raise StudyError("data: the file is not text in a usual encoding; name it under `reading.encoding`.")
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise StudyError(f"reading.encoding: {encoding!r} is unknown; try utf-8 or cp1252.") from None
+    return codecs.lookup(encoding).name
+
+
+def _header_line(lines: Sequence[str], names: Sequence[str]) -> int:
+    """The line with the most words from the study's names. A title may have them too, but no separators."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"[^\W_]+", text.casefold()))
+
+    wanted = words(" ".join(names))
+    scores = [(len(words(line) & wanted), sum(map(line.count, _SEPARATORS))) for line in lines]
+    return scores.index(max(scores))
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """Of the separators in the header, the one that the rows use as often."""
+    unquoted = [re.sub(r'"[^"]*"', "x", line.strip("\r\n")) for line in lines if line.strip()]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    candidates = "".join(mark for mark in _SEPARATORS if mark in unquoted[0])
+    for count in (10, 1):
+        with suppress(csv.Error):
+            sample = re.sub(f"[^{_SEPARATORS}\n]+", "x", "\n".join(unquoted[:count]))
+            return sniffer.sniff(sample, candidates).delimiter
+    return " " if len(unquoted[0].split()) > 1 else ","
