@@ -1,6 +1,6 @@
 """Axes: where a dose lies among the bins. One for histograms, one for discrete doses, and a smooth one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline_lib.density.bins import EDGE_TOLERANCE, Bins
 from pipeline_lib.density.residual import ResidualLaw
-from pipeline_lib.density.warp import Warp
+from pipeline_lib.density.warp import Bend, Warp
 
 
 class Place(NamedTuple):
@@ -90,7 +90,7 @@ class SmoothAxis:
 
     @property
     def support(self) -> tuple[float, float]:
-        return self.warp.support
+        return -np.inf, np.inf
 
     def locate(self, doses: np.ndarray, location: np.ndarray, scale: np.ndarray) -> Place:
         density, cdf = self.residual.evaluate((self.warp(doses) - location) / scale)
@@ -100,7 +100,7 @@ class SmoothAxis:
 
     def to_json(self) -> dict[str, Any]:
         heights = self.residual.heights.tolist()
-        return {"kind": "smooth", "warp": asdict(self.warp), "heights": heights, "count": self.count}
+        return {"kind": "smooth", "bends": self.warp.bends, "heights": heights, "count": self.count}
 
 
 Axis = StepAxis | ValueAxis | SmoothAxis
@@ -108,6 +108,7 @@ Axis = StepAxis | ValueAxis | SmoothAxis
 
 def axis_from_json(stored: dict[str, Any]) -> Axis:
     if stored["kind"] == "smooth":
-        return SmoothAxis(Warp(**stored["warp"]), ResidualLaw(np.array(stored["heights"])), stored["count"])
+        warp = Warp(tuple(Bend(*bend) for bend in stored["bends"]))
+        return SmoothAxis(warp, ResidualLaw(np.array(stored["heights"])), stored["count"])
     bins = Bins.from_json(stored["bins"])
     return StepAxis(bins) if bins.values is None else ValueAxis(bins, bins.values, np.array(stored["shares"]))

@@ -10,7 +10,8 @@ from pipeline_lib.limits import MAX_BINS
 
 MIN_DEFAULT_BINS = 20
 EDGE_TOLERANCE = 1e-9  # of a typical bin's width: a dose this near an edge is on it, in any units
-SPARSE_SHARE = 0.25  # by default, a discrete value is pooled when it fills less than this of a bin
+MOST_UNPOOLED = 100  # by default, each value of a discrete dose with no more than these has its own bin
+SPARSE_SHARE = 0.25  # and otherwise a value is pooled when it fills less than this share of a bin
 STRAY_DISTANCE = 3.0  # in ranges of the central 98% of doses
 
 
@@ -30,6 +31,13 @@ class Bins:
         """The bin of each dose: -1 below the edges and `count` above them."""
         slack = EDGE_TOLERANCE * np.median(np.diff(self.edges))
         return np.searchsorted(np.append(self.edges[:-1] - slack, self.edges[-1] + slack), doses, "right") - 1
+
+    def value_index(self, doses: np.ndarray) -> np.ndarray:
+        """Which of a discrete dose's values each dose is, or -1."""
+        assert self.values is not None
+        slack = EDGE_TOLERANCE * np.median(np.diff(self.values))
+        index = np.searchsorted(self.values - slack, doses, "right") - 1
+        return np.where(np.abs(doses - self.values[index]) <= slack, index, -1)
 
     def to_json(self) -> dict[str, Any]:
         values = None if self.values is None else self.values.tolist()
@@ -52,7 +60,9 @@ def make_bins(doses: np.ndarray, setting: int | list[float] | None, is_discrete:
     else:
         count = setting or max(MIN_DEFAULT_BINS, int(np.ceil(2 * np.cbrt(len(doses)))))
         if is_discrete:
-            edges = _pooled_edges(values, sizes, count, 1.0 if setting else SPARSE_SHARE)
+            is_pooled = len(values) > (setting or max(count, MOST_UNPOOLED))
+            share = max((1 if setting else SPARSE_SHARE) / count, 2 / MAX_BINS)
+            edges = _pooled_edges(values, sizes, share * len(doses) if is_pooled else 1)
         else:
             edges = _quantile_edges(doses, count)
     if is_discrete:
@@ -94,11 +104,10 @@ def _quantile_edges(doses: np.ndarray, count: int) -> np.ndarray:
     return np.unique(np.append(edges, strays))
 
 
-def _pooled_edges(values: np.ndarray, sizes: np.ndarray, count: int, share: float) -> np.ndarray:
+def _pooled_edges(values: np.ndarray, sizes: np.ndarray, heap: float) -> np.ndarray:
     """A bin for each heap, and for each run of sparse values that is as large as one."""
-    heap = 0 if len(values) <= count else sizes.sum() * max(share / count, 2 / MAX_BINS)
     is_heap = sizes >= heap
-    filled = (np.cumsum(sizes * ~is_heap) - sizes / 2) // max(heap, 1)
+    filled = (np.cumsum(sizes * ~is_heap) - sizes / 2) // heap
     is_cut = is_heap[:-1] | is_heap[1:] | (np.diff(filled) > 0)
     return np.concatenate([values[:1], ((values[:-1] + values[1:]) / 2)[is_cut], values[-1:]])
 

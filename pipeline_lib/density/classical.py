@@ -1,11 +1,13 @@
 """Hazards straight from a classifier: the logistic one on main effects, or any other on real records."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pipeline_lib.config.learners import Learner
+from pipeline_lib.density.bins import Bins
 from pipeline_lib.density.hazards import MAX_LOGIT, Hazards
 from pipeline_lib.density.logistic import PooledHazard
 from pipeline_lib.density.memory import PREDICTED_CELLS, uses_indicators
@@ -16,6 +18,19 @@ from pipeline_lib.learners.glm import VANISHING_RIDGE, chunks
 from pipeline_lib.learners.levels import condense
 
 HazardFit = tuple[Callable[[np.ndarray], Hazards], dict[str, Any]]
+
+
+def binned_training(training: Training, bins: Bins) -> Training:
+    """The training set with bin numbers for its target.
+
+    A bin that only held-out rows fall in borrows the nearest training row, so that they stay possible.
+    """
+    index = np.clip(bins.index(training.target), 0, bins.count - 1)
+    empty = np.flatnonzero(np.bincount(index, minlength=bins.count) == 0)
+    if not len(empty) or (bins.is_given and bins.values is None):  # the user's bins may be truly empty
+        return replace(training, target=index)
+    nearest = [np.abs(training.target - edge).argmin() for edge in bins.edges[empty]]
+    return replace(training.take(np.append(np.arange(len(index)), nearest)), target=np.append(index, empty))
 
 
 def fit_linear_hazard(binned: Training, count: int) -> HazardFit:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline_lib.density.axes import Axis, SmoothAxis, ValueAxis, axis_from_json
 from pipeline_lib.density.hazards import Hazards, row_chunks
+from pipeline_lib.density.ordinal import Ordinal
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,19 +82,30 @@ class Distribution:
 
     def row_arrays(self) -> dict[str, np.ndarray]:
         """With `shared`, all that `from_parts` needs. What is constant or empty is left out."""
-        arrays = {"factors": self.hazards.factors} if self.hazards.factors.shape[1] else {}
-        return arrays | ({} if self.is_histogram else {"location": self.location, "scale": self.scale})
+        arrays = {"factors": self.hazards.factors}
+        if not self.is_histogram:
+            arrays |= {"location": self.location, "scale": self.scale}
+        if self.hazards.offset is not None:
+            arrays |= self.hazards.offset.row_arrays()
+        return {name: array for name, array in arrays.items() if 0 not in array.shape[1:]}
 
     def shared(self) -> dict[str, Any]:
         basis = None if self.hazards.basis is None else self.hazards.basis.tolist()
-        return {"axis": self.axis.to_json(), "baseline": self.hazards.baseline.tolist(), "basis": basis}
+        offset = self.hazards.offset and self.hazards.offset.shared()
+        return {
+            "axis": self.axis.to_json(),
+            "baseline": self.hazards.baseline.tolist(),
+            "basis": basis,
+            "offset": offset,
+        }
 
     @classmethod
     def from_parts(cls, row_arrays: dict[str, np.ndarray], shared: dict[str, Any]) -> Self:
         rows = len(next(iter(row_arrays.values())))
         factors = row_arrays.get("factors", np.empty((rows, 0)))
         basis = None if shared["basis"] is None else np.array(shared["basis"])
-        hazards = Hazards(np.array(shared["baseline"]), factors, basis)
+        offset = shared["offset"] and Ordinal.from_parts(row_arrays, shared["offset"])
+        hazards = Hazards(np.array(shared["baseline"]), factors, basis, offset)
         location, scale = row_arrays.get("location", np.zeros(rows)), row_arrays.get("scale", np.ones(rows))
         return cls(axis_from_json(shared["axis"]), hazards, location, scale)
 

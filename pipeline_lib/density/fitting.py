@@ -9,10 +9,13 @@ import numpy as np
 from pipeline_lib.config.learners import Learner
 from pipeline_lib.density.axes import Axis, SmoothAxis, StepAxis, ValueAxis
 from pipeline_lib.density.bins import Bins
-from pipeline_lib.density.classical import fit_linear_hazard, fit_record_hazard
+from pipeline_lib.density.classical import binned_training, fit_linear_hazard, fit_record_hazard
+from pipeline_lib.density.discrete import fit_discrete_hazard
 from pipeline_lib.density.distribution import Distribution
 from pipeline_lib.density.hazards import Hazards, even_logits
-from pipeline_lib.density.standardising import fit_standardiser
+from pipeline_lib.density.logspline import fit_residual_law
+from pipeline_lib.density.shape import fit_shape, hazard_basis, wave_tilts
+from pipeline_lib.density.standardising import effective_rows, fit_standardiser
 from pipeline_lib.features import Training
 
 
@@ -26,8 +29,10 @@ def fit_density(learner: Learner, training: Training, bins: Bins, hazard_feature
     """The law of the training target, a dose, given the features."""
     if learner.preset == "auto" and bins.values is None and not bins.is_given:
         return _fit_smooth(training, bins)
-    binned = _binned(training, bins)
-    if learner.preset in ("linear", "auto"):
+    binned = binned_training(training, bins)
+    if learner.preset == "auto" and bins.values is not None:
+        hazards, notes = fit_discrete_hazard(training, bins)
+    elif learner.preset in ("linear", "auto"):
         hazards, notes = fit_linear_hazard(binned, bins.count)
     else:
         hazards, notes = fit_record_hazard(learner, binned, bins.count, hazard_features)
@@ -36,31 +41,27 @@ def fit_density(learner: Learner, training: Training, bins: Bins, hazard_feature
 
 
 def _fit_smooth(training: Training, bins: Bins) -> DensityModel:
-    warp, place, residual = fit_standardiser(training)
-    axis = SmoothAxis(warp, residual, bins.count)
+    standardiser = fit_standardiser(training)
+    values = training.features.values
+    location, scale = standardiser.location(values), standardiser.scale(values)
+    residuals = (standardiser.warp(training.target) - location) / scale
+    rows = effective_rows(training, residuals)
+    axis = SmoothAxis(standardiser.warp, fit_residual_law(residuals, training.weights, rows).law, bins.count)
+    binned = replace(training, target=axis.locate(training.target, location, scale).bin)
+    even, masses = even_logits(bins.count), np.full(bins.count, 1 / bins.count)
+    basis = hazard_basis(wave_tilts(masses), masses)
+    shape = fit_shape(binned, np.column_stack([location, np.log(scale)]), even[:, None], basis, rows)
 
     def predict(values: np.ndarray) -> Distribution:
-        hazards = Hazards(even_logits(bins.count), np.empty((len(values), 0)), None)
-        return Distribution(axis, hazards, *place(values))
+        location, scale = standardiser.location(values), standardiser.scale(values)
+        factors = shape.factors(values, np.column_stack([location, np.log(scale)]))
+        return Distribution(axis, Hazards(even + shape.baseline, factors, shape.basis), location, scale)
 
-    return DensityModel(predict, {})
-
-
-def _binned(training: Training, bins: Bins) -> Training:
-    """The training set with bin numbers for its target.
-
-    A bin that only held-out rows fall in borrows the nearest training row, so that they stay possible.
-    """
-    index = np.clip(bins.index(training.target), 0, bins.count - 1)
-    empty = np.flatnonzero(np.bincount(index, minlength=bins.count) == 0)
-    if not len(empty) or (bins.is_given and bins.values is None):  # the user's bins may be truly empty
-        return replace(training, target=index)
-    nearest = [np.abs(training.target - edge).argmin() for edge in bins.edges[empty]]
-    return replace(training.take(np.append(np.arange(len(index)), nearest)), target=np.append(index, empty))
+    return DensityModel(predict, {"bends": len(standardiser.warp.bends), "shape_terms": shape.terms})
 
 
 def _histogram_axis(training: Training, bins: Bins) -> Axis:
     if bins.values is None:
         return StepAxis(bins)
-    seen = np.bincount(np.searchsorted(bins.values, training.target), training.weights, len(bins.values))
+    seen = np.bincount(bins.value_index(training.target), training.weights, len(bins.values))
     return ValueAxis.of(bins, bins.values, seen + 1)  # the one is for the held-out row itself

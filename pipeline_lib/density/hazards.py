@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from pipeline_lib.density.ordinal import Ordinal
+
 MAX_LOGIT = float(np.log(1e12))  # hazards stay within 1e-12 of zero and one
 CHUNK_CELLS = 50_000  # a few bins-by-rows matrices of this size stay in the processor's cache
 MIN_CHUNK_ROWS = 1_000
@@ -28,12 +30,13 @@ class Hazards:
     baseline: np.ndarray  # (bins - 1,)
     factors: np.ndarray  # (rows, rank)
     basis: np.ndarray | None  # (rank, bins - 1), or None when there is a factor for each bin
+    offset: Ordinal | None = None  # added to the logits
 
     def __len__(self) -> int:
         return len(self.factors)
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        return replace(self, factors=self.factors[rows])
+        return replace(self, factors=self.factors[rows], offset=self.offset and self.offset.take(rows))
 
     def table(self) -> tuple[np.ndarray, np.ndarray]:
         """The probability of each bin, and of that bin or a later one. Both are (bins, rows)."""
@@ -43,6 +46,8 @@ class Hazards:
         else:
             shifts = factors if self.basis is None else np.dot(self.basis.T, factors)
         odds = shifts + self.baseline[:, None]
+        if self.offset is not None:
+            odds = odds + self.offset.logits()
         np.exp(np.clip(odds, -MAX_LOGIT, MAX_LOGIT, out=odds), out=odds)
         reached = np.ones((len(odds) + 1, odds.shape[1]))
         reached[1:] /= 1 + odds

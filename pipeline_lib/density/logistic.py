@@ -37,9 +37,30 @@ class PooledHazard:
     slope_ridge: np.ndarray  # (columns, rank); a term with an infinite ridge is left out
     offset: np.ndarray | None = None  # (bins - 1, rows) or (bins - 1, 1)
 
-    def solve(self) -> Coefficients:
-        ordered = self._take(np.argsort(self.bin_index.astype(np.int16), kind="stable"))
-        return self._unpack(ordered._minimise(TOLERANCE))
+    def zero(self) -> Coefficients:
+        return Coefficients(np.zeros(self.basis.shape[1]), np.zeros(self.slope_ridge.shape))
+
+    def solve(self, tolerance: float = TOLERANCE) -> Coefficients:
+        return self._unpack(self._take(self._order)._minimise(tolerance))
+
+    def residuals(self, coefficients: Coefficients) -> tuple[np.ndarray, np.ndarray]:
+        """(rank, rows): the slope and the curvature of each row's log likelihood along each basis function."""
+        ordered = self._take(self._order)
+        slope, curvature = self._at_stop(), np.empty((len(self.basis), len(self.design)))
+        for rows in row_chunks(len(self.design), self.basis.shape[1]):
+            odds = ordered._odds(rows, coefficients)
+            hazard, basis = odds / (1 + odds), self.basis[:, : len(odds)]
+            slope[:, self._order[rows]] -= basis @ hazard
+            curvature[:, self._order[rows]] = basis**2 @ (hazard * (1 - hazard))
+        return slope, curvature
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.argsort(self.bin_index.astype(np.int16), kind="stable")
+
+    def _at_stop(self) -> np.ndarray:
+        """(rank, rows): the basis at each row's own bin. The last bin has no record."""
+        return np.pad(self.basis, ((0, 0), (0, 1)))[:, self.bin_index]
 
     def _minimise(self, tolerance: float) -> np.ndarray:
         size = self.basis.shape[1] + int(np.isfinite(self.slope_ridge).sum())
@@ -74,8 +95,7 @@ class PooledHazard:
     def _observed(self) -> np.ndarray:
         """The sum of the predictors of the records that stop is this, times the parameters."""
         count = self.basis.shape[1]
-        at_stop = np.pad(self.basis, ((0, 0), (0, 1)))[:, self.bin_index] * self.weights
-        slopes = (at_stop @ self.design)[np.isfinite(self.slope_ridge).T]
+        slopes = ((self._at_stop() * self.weights) @ self.design)[np.isfinite(self.slope_ridge).T]
         return np.append(np.bincount(self.bin_index, self.weights, count)[:count], slopes)
 
     def _odds(self, rows: slice, coefficients: Coefficients) -> np.ndarray:

@@ -1,0 +1,97 @@
+"""Fits the pooled law of a standardised dose: an average of log-densities from normal to many-knotted."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline_lib.density.residual import ResidualLaw, from_unit, to_unit
+from pipeline_lib.learners.newton import minimise
+
+CELLS = 512
+GRID = from_unit(np.arange(1, CELLS) / CELLS)  # the knots, less the two at infinity
+PARAMETER_COST = 2.5  # in log likelihood: more than Akaike's 1, as a ratio feels every wiggle
+KNOT_COUNTS = (4, 6, 8, 11, 15, 20, 27)
+PATIENCE = 2  # splines in a row that fail to improve on the one before
+TAIL_ROWS = 4.0  # the heavy-tailed share is worth this many rows, which bounds the ratio far out
+RIDGE = 1e-7
+TOLERANCE = 1e-6
+
+
+class ResidualFit(NamedTuple):
+    law: ResidualLaw
+    merit: float  # the log likelihood of a row, less the parameters' cost
+
+
+def tail_share(effective_rows: float) -> float:
+    return TAIL_ROWS / (effective_rows + 5 * TAIL_ROWS)
+
+
+def fit_residual_law(residuals: np.ndarray, weights: np.ndarray, effective_rows: float) -> ResidualFit:
+    """The residuals should have a spread of about one."""
+    unit, reference = to_unit(residuals)
+    position = np.clip(unit * CELLS - 1, 0, len(GRID) - 1)
+    knot = np.minimum(position.astype(np.intp), len(GRID) - 2)
+    upper = weights * (position - knot)
+    shares = np.bincount(knot, weights - upper, len(GRID)) + np.bincount(knot + 1, upper, len(GRID))
+    shares /= shares.sum()
+    tail = tail_share(effective_rows)
+
+    def fit(terms: list[np.ndarray]) -> tuple[np.ndarray, float]:
+        masses = _fit_masses(np.column_stack(terms), shares, tail)
+        return masses, effective_rows * shares @ np.log(masses) - PARAMETER_COST * len(terms)
+
+    fits = [fit(terms) for terms in _plain_families()]
+    failures, last = 0, fits[0][1]
+    for knots in KNOT_COUNTS:
+        fits.append(fit(_spline_terms(shares, knots, effective_rows)))
+        failures, last = (0 if fits[-1][1] > last else failures + 1), fits[-1][1]
+        if failures == PATIENCE:
+            break
+    masses, merits = map(np.array, zip(*fits, strict=True))
+    votes = np.exp(merits - merits.max())
+    heights = np.pad(votes @ masses / votes.sum(), 1, constant_values=tail / len(GRID)) * CELLS
+    rest = np.log(CELLS) + np.average(np.log(reference), weights=weights)
+    return ResidualFit(ResidualLaw(heights), merits.max() / effective_rows + rest)
+
+
+def _plain_families() -> Iterator[list[np.ndarray]]:
+    """Normal, skewed, heavy-tailed, and both."""
+    radius = np.hypot(1, GRID)
+    yield [GRID, GRID**2]
+    yield [GRID, GRID**2, GRID * radius]
+    yield [np.arcsinh(GRID), np.log1p(GRID**2 / 4), np.hypot(2, GRID)]
+    yield [GRID, GRID**2, GRID * radius, radius]
+
+
+def _spline_terms(shares: np.ndarray, count: int, effective_rows: float) -> list[np.ndarray]:
+    """A natural cubic spline with knots at quantiles, and a square so that its tails can be light."""
+    end = min(0.05, 2 / np.sqrt(effective_rows) / count)
+    knots = np.interp(np.linspace(end, 1 - end, count), np.cumsum(shares + 1e-9), GRID)
+    cubes = np.maximum(GRID - knots[:, None], 0) ** 3
+    ramps = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+    return [GRID, GRID**2, *(ramps[:-1] - ramps[-1])]
+
+
+def _fit_masses(terms: np.ndarray, shares: np.ndarray, tail: float) -> np.ndarray:
+    """Each knot's mass under the likeliest mixture of `exp(terms @ coefficients)` and the reference law."""
+    spread = np.sqrt(shares + 1e-4 / len(GRID))[:, None]
+    whitened = np.linalg.qr(np.column_stack([np.ones(len(GRID)), terms]) * spread)[0][:, 1:] / spread
+    log_widths = -np.log(to_unit(GRID)[1])
+
+    def body(coefficients: np.ndarray) -> np.ndarray:
+        exponent = whitened @ coefficients + log_widths
+        masses = np.exp(exponent - exponent.max())
+        return masses / masses.sum()
+
+    def objective(coefficients: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        masses = body(coefficients)
+        mixed = (1 - tail) * masses + tail / len(GRID)
+        claimed = shares * (1 - tail) * masses / mixed
+        centred = whitened - masses @ whitened
+        loss = RIDGE * coefficients @ coefficients / 2 - shares @ np.log(mixed)
+        hessian = (centred.T * (claimed.sum() * masses)) @ centred + RIDGE * np.eye(len(coefficients))
+        return loss, RIDGE * coefficients - claimed @ centred, hessian
+
+    start = (whitened * spread**2).T @ (-(GRID**2) / 3)  # the family's nearest to a wide normal
+    return (1 - tail) * body(minimise(objective, start, TOLERANCE)) + tail / len(GRID)
