@@ -1,0 +1,1 @@
+"""Bias, error and coverage of the default estimator, on laws whose truth is known."""

@@ -1,0 +1,167 @@
+"""Laws whose treatment is a set of arms. The effect is that of arm 1 against arm 0."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.special import expit, softmax
+
+from benchmarks.simulation.law import Law, covariate_names
+
+
+@dataclass(frozen=True)
+class World:
+    """A sample before anyone is treated."""
+
+    covariates: np.ndarray  # (columns, rows)
+    log_odds: list[np.ndarray]  # of each later arm against arm 0
+    means: list[np.ndarray]  # of the outcome in each arm
+    noise: np.ndarray | None  # None for a 0/1 outcome
+    others: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def arm_law(columns: int, is_held_out: bool = False, **config: Any) -> Callable[[Callable], Law]:
+    """Makes a law of a function from a generator and standard normal covariates to a World."""
+
+    def make(build: Callable[[Generator, np.ndarray], World]) -> Law:
+        def draw(rows: int, seed: int) -> pd.DataFrame:
+            random = np.random.default_rng([seed, rows, *build.__name__.encode()])
+            return _observe(build(random, random.standard_normal((columns, rows))), random)
+
+        study = {"outcome": "y", "treatment": "a", "covariates": covariate_names(columns)} | config
+        return Law(build.__name__, build.__doc__ or "", draw, study, is_held_out=is_held_out)
+
+    return make
+
+
+def _observe(world: World, random: Generator) -> pd.DataFrame:
+    rows = world.covariates.shape[1]
+    propensity = softmax([np.zeros(rows), *world.log_odds], axis=0)
+    arm = (random.random(rows) > propensity.cumsum(axis=0)[:-1]).sum(axis=0)
+    mean = np.choose(arm, world.means)
+    outcome = 1.0 * (random.random(rows) < mean) if world.noise is None else mean + world.noise
+    effect = world.means[1] - world.means[0]
+    oracle = effect + ((arm == 1) / propensity[1] - (arm == 0) / propensity[0]) * (outcome - mean)
+    frame = pd.DataFrame(world.covariates.T, columns=covariate_names(len(world.covariates)))
+    return frame.assign(a=arm, y=outcome, effect=effect, oracle=oracle, **world.others)
+
+
+@arm_law(20)
+def curved(random: Generator, w: np.ndarray) -> World:
+    """a sine, a kink and a product"""
+    log_odds = 0.8 * w[0] - 0.5 * w[1] + 0.6 * abs(w[2]) - 0.5 + 0.4 * w[0] * w[3]
+    base = w[0] + np.sin(2 * w[1]) + abs(w[2]) + 0.5 * w[0] * w[3] + 0.3 * w[4]
+    return World(w, [log_odds], [base, base + 1 + 0.5 * w[0]], random.standard_normal(len(base)))
+
+
+@arm_law(10)
+def steps(random: Generator, w: np.ndarray) -> World:
+    """steps and their products, in both nuisances"""
+    high, corner, band = w[0] > 0.3, (w[1] > 0) & (w[2] < 0.5), abs(w[3]) < 0.6
+    log_odds = 1.2 * high + 1.0 * corner - 0.8 * band - 0.5
+    base = 2.0 * high + 1.5 * corner - 1.0 * band + 0.5 * np.floor(w[4])
+    return World(w, [log_odds], [base, base + 0.5 + (w[1] > 0.7)], random.standard_normal(len(base)))
+
+
+@arm_law(10)
+def weak_overlap(random: Generator, w: np.ndarray) -> World:
+    """a sixth of the propensities beyond 0.05 or 0.95"""
+    log_odds = 1.6 * w[0] + 1.2 * w[1] + 0.4 * (w[2] ** 2 - 1)
+    base = w[0] + np.tanh(2 * w[1]) + 0.4 * w[2] ** 2 + 0.5 * w[3]
+    return World(w, [log_odds], [base, base + 1 + 0.3 * w[1]], random.standard_normal(len(base)))
+
+
+@arm_law(10)
+def rare_outcome(random: Generator, w: np.ndarray) -> World:
+    """a 0/1 outcome with 5% events"""
+    log_odds = 0.6 * w[0] - 0.4 * w[1] + 0.4 * abs(w[2]) - 0.5
+    base = -4.1 + 0.8 * w[0] - 0.4 * w[1] + 0.5 * abs(w[2]) + 0.3 * w[3]
+    return World(w, [log_odds], [expit(base), expit(base + 0.5)], None)
+
+
+@arm_law(10)
+def heavy_outcome(random: Generator, w: np.ndarray) -> World:
+    """noise from t with 3 degrees of freedom, of varying scale"""
+    log_odds = 0.7 * w[0] + 0.5 * np.sin(2 * w[1]) - 0.3 * w[2]
+    base = 2 * w[0] + 1.5 * np.sin(2 * w[1]) + w[2] * w[3]
+    noise = np.exp(0.4 * w[0]) * random.standard_t(3, len(base))
+    return World(w, [log_odds], [base, base + 1 + 0.5 * w[2]], noise)
+
+
+@arm_law(200)
+def useless_covariates(random: Generator, w: np.ndarray) -> World:
+    """200 covariates, of which 5 matter"""
+    log_odds = 0.6 * w[10] - 0.5 * w[50] + 0.3 * (w[90] ** 2 - 1) + 0.3 * w[130]
+    base = w[10] - 0.7 * w[50] + 0.5 * w[90] ** 2 + 0.3 * w[130] + 0.5 * w[10] * w[170]
+    return World(w, [log_odds], [base, base + 1], random.standard_normal(len(base)))
+
+
+@arm_law(50)
+def weak_confounders(random: Generator, w: np.ndarray) -> World:
+    """50 confounders, each too weak to be selected"""
+    index = w.sum(axis=0) / np.sqrt(len(w))
+    base = 0.7 * index + 0.5 * w[0] ** 2
+    return World(w, [0.7 * index], [base, base + 1], random.standard_normal(len(base)))
+
+
+@arm_law(10, cluster="site")
+def clusters(random: Generator, w: np.ndarray) -> World:
+    """sites of 20 rows that share covariates, noise and effects"""
+    site = np.arange(w.shape[1]) // 20
+    shared = random.standard_normal((5, site[-1] + 1))[:, site]
+    w = np.concatenate([shared[:3], w[3:]])
+    log_odds = 0.6 * w[0] + 0.5 * w[3] + 0.4 * abs(w[4]) - 0.3
+    base = w[0] + 0.5 * w[1] ** 2 + w[3] + abs(w[4])
+    noise = 0.6 * shared[3] + 0.8 * random.standard_normal(len(base))
+    return World(w, [log_odds], [base, base + 1 + 0.4 * w[0]], noise, {"site": site})
+
+
+@arm_law(10)
+def four_arms(random: Generator, w: np.ndarray) -> World:
+    """four arms of unequal size"""
+    log_odds = [0.6 * w[0] + 0.4 * abs(w[1]) - 0.7, 0.5 * w[2] - 0.4 * w[0], 0.4 * w[0] * w[3] - 0.6]
+    base = w[0] + abs(w[1]) + 0.5 * w[2] + 0.5 * w[0] * w[3]
+    means = [base, base + 1 + 0.5 * w[0], base + np.sin(2 * w[2]), base - 1]
+    return World(w, log_odds, means, random.standard_normal(len(base)))
+
+
+@arm_law(10)
+def skewed_covariates(random: Generator, w: np.ndarray) -> World:
+    """log-normal, zero-inflated and heavy-tailed covariates"""
+    income, debt = np.exp(1.2 * w[0]), np.exp(w[1]) * (w[2] > 0)
+    seen = np.array(
+        [income, debt, w[3] / np.sqrt(random.chisquare(2, len(debt)) / 2), *np.exp(w[4:]), w[2] > 1]
+    )
+    log_odds = 0.7 * w[0] - 0.6 * np.log1p(debt) + 0.6 * np.tanh(seen[2])
+    base = 1.2 * w[0] - np.sqrt(debt) + np.tanh(seen[2]) + 0.3 * seen[3]
+    return World(seen, [log_odds], [base, base + 1 + 0.3 * w[0]], random.standard_normal(len(base)))
+
+
+@arm_law(4)
+def transformed(random: Generator, w: np.ndarray) -> World:
+    """linear in variables seen only through non-linear mixtures, after Kang and Schafer"""
+    seen = [
+        np.exp(w[0] / 2),
+        w[1] / (1 + np.exp(w[0])),
+        (w[0] * w[2] / 25 + 0.6) ** 3,
+        (w[1] + w[3] + 20) ** 2,
+    ]
+    log_odds = -w[0] + 0.5 * w[1] - 0.25 * w[2] - 0.1 * w[3]
+    base = 2 * w[0] + w[1] + w[2] + w[3]
+    return World(np.array(seen), [log_odds], [base, base + 1], random.standard_normal(len(base)))
+
+
+@arm_law(8)
+def single_index(random: Generator, w: np.ndarray) -> World:
+    """correlated covariates that act through curved functions of sums"""
+    w = 0.8 * w + 0.6 * random.standard_normal(w.shape[1])
+    first, second = (w[0] + w[1] - w[2]) / 1.5, (w[3] + w[4] + w[5]) / 2.3
+    log_odds = 1.2 * np.tanh(first) + 0.5 * np.maximum(w[6], w[7]) - 0.3
+    base = 2 * np.tanh(first) + np.exp(second / 2) + np.maximum(w[6], w[7])
+    return World(w, [log_odds], [base, base + 2 * expit(2 * second)], random.standard_normal(len(base)))
+
+
+LAWS = [law for law in list(globals().values()) if isinstance(law, Law)]
