@@ -1,5 +1,6 @@
 """One analysis: the single source of its keys, their defaults and their documentation."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, field_validator, model_validator
@@ -67,6 +68,8 @@ class Analysis(Section):
 
     outcome: Name
     """The outcome's column: numbers, or two labels such as yes and no."""
+    event: Label | None = None
+    """The value of a two-valued outcome that counts as the event, where its labels leave that open."""
     treatment: Names = Field(min_length=1, max_length=MAX_COMPONENTS)
     """The treatment's column, or a list for a vector treatment."""
     covariates: Names = Field(max_length=MAX_COVARIATES)
@@ -86,9 +89,9 @@ class Analysis(Section):
     weights_bar: Names = ()
     """The target weights' mean given the covariates, for the correction term: a column, or one a repeat."""
     estimands: Estimands = ()
-    """Contrasts of arms; `ate` by default."""
+    """Contrasts of arms; `ate` by default. The two ratios also set a policy against the natural course."""
     reference: Label | None = None
-    """The arm that others are compared with; by default the first."""
+    """The arm that others are compared with; by default one named like a control, or else the first."""
     policies: dict[Name, Move | dict[Name, Move]] = Field({}, max_length=MAX_POLICIES)
     """Named changes to the treatment. For a vector, a policy maps columns to their changes."""
     dose: Dose = Dose()
@@ -105,8 +108,9 @@ class Analysis(Section):
     """The doubly robust estimator."""
     level: float = Field(0.95, gt=0, lt=1)
     """The confidence level."""
-    clip: float = Field(0.01, ge=0, lt=0.5)
-    """The floor under a probability that is divided by. A policy's ratio is capped at its inverse."""
+    clip: float | None = Field(None, ge=0, lt=0.5)
+    """The floor under a probability that is divided by; a policy's ratio is capped at its inverse.
+    By default 0.01, or a fifth of an arm's share if that is less."""
     normalise_weights: bool = False
     """Rescales each arm's or policy's weights to a mean of one."""
     bootstrap_draws: int = Field(2000, ge=100, le=1_000_000)
@@ -141,4 +145,26 @@ class Analysis(Section):
     @property
     def adjusted_for(self) -> tuple[str, ...]:
         """The covariates, joined by every column that a policy, a subgroup or a curve reads."""
-        return tuple(dict.fromkeys([*self.covariates, *self.policy_columns, *self.subgroups, *self.curves]))
+        read = [name for name in self.policy_columns if name not in self.treatment]
+        return tuple(dict.fromkeys([*self.covariates, *read, *self.subgroups, *self.curves]))
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Columns that only tell rows apart, so that words and numbers may mix in them."""
+        named = [self.id, self.cluster, self.strata, *self.crossfit.fold_column, *self.categorical]
+        return [name for name in named if name]
+
+    @property
+    def columns(self) -> list[str]:
+        weights = [self.sampling_weights, self.target_weights, *self.weights_bar]
+        named = [self.outcome, *self.treatment, *self.adjusted_for, *self.label_columns, *weights]
+        return list(dict.fromkeys(name for name in named if name))
+
+    @staticmethod
+    def columns_of(analyses: Collection["Analysis"]) -> tuple[list[str], set[str]]:
+        """The columns that a table must have, and those of them that are labels."""
+        names = dict.fromkeys(name for analysis in analyses for name in analysis.columns)
+        return list(names), {name for analysis in analyses for name in analysis.label_columns}
+
+    def dose_of(self, column: str) -> Dose:
+        return self.doses.get(column, self.dose)

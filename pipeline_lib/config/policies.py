@@ -65,6 +65,10 @@ class Condition(Section):
     """The lowest value that passes."""
     max: float | None = None
     """The highest value that passes."""
+    above: float | None = None
+    """Only values above this pass."""
+    below: float | None = None
+    """Only values below this pass."""
 
     @classmethod
     def expand(cls, given: Any) -> Any:
@@ -72,8 +76,8 @@ class Condition(Section):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if bool(self.any_of) == (self.min is not None or self.max is not None):
-            raise ValueError("give a value, a list of values, or `min` and `max`")
+        if bool(self.any_of) == any(end is not None for end in (self.min, self.max, self.above, self.below)):
+            raise ValueError("give a value, a list of values, or a range by `min`, `max`, `above`, `below`")
         return self
 
 
@@ -93,7 +97,7 @@ class Move(Section):
     at_limit: Literal["keep", "clamp"] = "keep"
     """Whether a row that would pass a limit keeps its dose, or stops at the limit."""
     where: dict[Name, Condition] = {}
-    """Only rows that pass every condition are moved."""
+    """Only rows that pass every condition are moved. A condition may read the dose itself."""
     pieces: SkipJsonSchema[tuple[InstanceOf[Piece], ...]] = Field((), exclude=True)
     reads: SkipJsonSchema[Names] = ()
 

@@ -1,0 +1,1 @@
+"""The Python API: the same jobs as the workflow, in memory."""

@@ -1,0 +1,38 @@
+"""A whole study in memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from joblib import cpu_count
+
+from pipeline_lib.api.execute import execute
+from pipeline_lib.api.result import Result
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.study import parse_analyses
+from pipeline_lib.plan.graph import Planned, check_all_roles, plan_analyses
+from pipeline_lib.plan.job import in_order
+from pipeline_lib.plan.memory import available_bytes, check_hazards
+from pipeline_lib.reading.frames import table_from_frame
+
+
+def estimate(frame: Any, config: Mapping[str, Any], *, cores: int | None = None) -> Result:
+    """Runs a study on a pandas, Polars or Arrow table, and writes nothing.
+
+    `config` has the keys of a study file, less `data`, `results` and `reading`. A learner may be an
+    estimator object. Raises StudyError, before any fit, if the study or its data are refused.
+    """
+    analyses = parse_analyses(config)
+    check_all_roles(analyses)
+    names, labels = Analysis.columns_of(analyses.values())
+    return run_in_memory(plan_analyses(table_from_frame(frame, names, as_labels=labels), analyses), cores)
+
+
+def run_in_memory(planned: dict[str, Planned], cores: int | None) -> Result:
+    cores = cores or cpu_count()
+    branches = [branch for plan in planned.values() for branch in (plan.main, *plan.benchmarks)]
+    known = {key: value for branch in branches for key, value in branch.known.items()}
+    jobs = in_order((job for plan in planned.values() for job in plan.findings), lambda job: job.key in known)
+    available = available_bytes()
+    check_hazards(branches, {job.key for job in jobs}, cores, available)
+    cores = max(1, min(cores, available // max(job.memory + 1 for job in jobs)))
+    return Result(planned, execute(jobs, known, cores))

@@ -1,0 +1,96 @@
+"""A dose's law by itself, with no outcome."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from numpy.typing import ArrayLike
+
+from pipeline_lib.api.execute import execute
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.study import validated
+from pipeline_lib.digests import seed_from
+from pipeline_lib.errors import StudyError
+from pipeline_lib.fitting.assemble import dose_law_of
+from pipeline_lib.fitting.assign_folds import Folds, assign_folds, check_folds, check_splittable
+from pipeline_lib.learners.classes import check_learner
+from pipeline_lib.plan.checked import cut_bins, fold_settings
+from pipeline_lib.plan.job import Job
+from pipeline_lib.plan.memory import available_bytes, check_hazard
+from pipeline_lib.plan.resources import Size
+from pipeline_lib.reading.frames import table_from_frame
+from pipeline_lib.sample.prepare_data import prepare_data
+from pipeline_lib.treatment.dose_law import DoseLaw
+
+
+def fit_dose_law(
+    frame: Any,
+    treatment: str,
+    covariates: Sequence[str],
+    *,
+    learner: Any = "auto",
+    dose: Mapping[str, Any] | None = None,
+    folds: int | str = 5,
+    seed: int = 0,
+    rows: ArrayLike | None = None,
+    cluster: str | None = None,
+    sampling_weights: str | None = None,
+    cores: int | None = None,
+) -> DoseLaw:
+    """Fits the law of a dose given covariates, and evaluates it at every row that has a dose.
+
+    `folds` is a count or a column; with 1, every row is predicted by a model that saw it. `rows` is a
+    mask of the rows to learn from. The other arguments are the study file's keys of the same names.
+    """
+    crossfit = {"fold_column": folds} if isinstance(folds, str) else {"folds": 2 if folds == 1 else folds}
+    # The sample is that of a study in which the dose is shifted by nothing and is its own outcome.
+    config = {
+        "outcome": treatment,
+        "treatment": treatment,
+        "covariates": covariates,
+        "policies": {"none": {"shift": 0}},
+    }
+    config |= {"learners": {"treatment": learner}, "dose": dose, "crossfit": crossfit | {"seed": seed}}
+    analysis = validated(Analysis, config | {"cluster": cluster, "sampling_weights": sampling_weights})
+    if treatment in analysis.covariates:
+        raise StudyError(
+            f"covariates: {treatment!r} is the treatment, so it cannot be adjusted for; remove it."
+        )
+    table = table_from_frame(frame, analysis.columns, as_labels=analysis.label_columns)
+    sample = prepare_data(table, analysis)
+    learner = analysis.learners.treatment
+    check_learner(
+        learner, role="treatment", needs_probabilities=True, is_weighted=sampling_weights is not None
+    )
+    if rows is not None:
+        mask = np.asarray(rows)
+        if mask.dtype != bool or mask.shape != table.row_numbers.shape or not mask[sample.ids].any():
+            raise StudyError(
+                f"rows: give a true or false for each of the {len(table.row_numbers):,} rows, some true."
+            )
+        sample = replace(sample, weights=sample.weights * mask[sample.ids])
+
+    split = Folds(np.zeros(len(sample), dtype=np.int32))
+    if folds != 1:
+        check_splittable(sample, analysis.crossfit.folds)
+        split = assign_folds(sample, **fold_settings(analysis, 0))
+        check_folds(sample, split)
+    settings = {"learner": learner, "component": 0, "bins": cut_bins(analysis, sample)[0], "policies": ()}
+    settings["hazard_features"] = analysis.dose.hazard_features
+    cores = min(cores or cpu_count(), split.count)
+    check_hazard(Size(sample, split.count, 1), settings, cores, available_bytes())
+    given = (Job("prepare_data", "sample", "", ()), Job("assign_folds", "folds", "", ()))
+    jobs = [
+        Job(
+            "fit_hazard",
+            str(fold),
+            f"fold {fold + 1}",
+            given,
+            settings | {"fold": fold, "seed": seed_from(seed, 0, fold, "hazard")},
+        )
+        for fold in range(split.count)
+    ]
+    results = execute(jobs, {"sample": sample, "folds": split}, cores)
+    return dose_law_of(sample, split, [results[job.key] for job in jobs], 0)

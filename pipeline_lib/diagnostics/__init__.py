@@ -1,0 +1,1 @@
+"""Tables that say how far to trust an estimate."""

@@ -1,0 +1,23 @@
+"""An analysis's small tables. docs/results.md describes each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+Records = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    tables: dict[str, Records]
+
+
+def joined(findings: Iterable[tuple[str, Findings]]) -> dict[str, pd.DataFrame]:
+    """Each table that has rows, across analyses, with `analysis` as its first column."""
+    records: dict[str, Records] = {}
+    for analysis, found in findings:
+        for name, rows in found.tables.items():
+            records.setdefault(name, []).extend({"analysis": analysis} | row for row in rows)
+    return {name: pd.DataFrame(rows) for name, rows in records.items() if rows}

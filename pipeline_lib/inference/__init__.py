@@ -1,0 +1,1 @@
+"""From nuisances to estimates and intervals."""

@@ -1,0 +1,48 @@
+"""An effect as a smooth curve in one covariate: the projection of its score on a spline."""
+
+import numpy as np
+
+from pipeline_lib.inference.contrasts import Comparison
+from pipeline_lib.inference.covariance import covariance
+from pipeline_lib.inference.group import Group
+
+KNOT_QUANTILES = (0.05, 0.275, 0.5, 0.725, 0.95)
+GRID_POINTS = 41
+GRID_QUANTILES = (0.025, 0.975)
+
+
+def effect_curve(
+    group: Group, comparison: Comparison, column: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The grid, the effect at each point, and those effects' covariance."""
+    values = group.sample.column(column)
+    is_known = ~np.isnan(values)
+    population = group.population(comparison.among)
+    seen = values[is_known & (population > 0)]
+    knots = np.unique(np.quantile(seen, KNOT_QUANTILES, method="nearest"))
+    grid = np.linspace(*np.quantile(seen, GRID_QUANTILES), GRID_POINTS)
+    if len(knots) < 2:
+        knots, grid = (
+            np.array([seen.min(), seen.min() + (np.ptp(seen) or 1)]),
+            np.linspace(seen.min(), seen.max(), GRID_POINTS),
+        )
+
+    basis, weights = _natural_spline(np.where(is_known, values, knots[0]), knots), group.weights * is_known
+    sides = comparison.sides.items()
+    signal = sum(
+        sign * group.finished(group.raw_score(target, comparison.among)).values for target, sign in sides
+    )
+    bread = np.linalg.pinv((basis.T * (weights * population)) @ basis, hermitian=True)
+    coefficients = bread @ (basis.T @ (weights * signal))
+    influences = bread @ (basis.T * (weights * (signal - population * (basis @ coefficients))))
+    spread = covariance(group.sample, [(group.rows, influence) for influence in influences])
+    on_grid = _natural_spline(grid, knots)
+    return grid, on_grid @ coefficients, on_grid @ spread @ on_grid.T
+
+
+def _natural_spline(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Cubic between the knots, and straight beyond them."""
+    position, knots = ((points - knots[0]) / np.ptp(knots) for points in (values, knots))
+    cubes = np.maximum(position[:, None] - knots, 0) ** 3
+    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([np.ones(len(values)), position, slopes[:, :-1] - slopes[:, -1:]])

@@ -1,0 +1,50 @@
+"""The memory and time that each job needs, from the size of the data."""
+
+from typing import Any
+
+from pipeline_lib.density.memory import hazard_bytes
+from pipeline_lib.sample.sample import Sample
+
+FLOAT = 8
+ROW_FIELDS = 8  # a sample's columns beside its covariates and treatment
+WIDEST_INDICATORS = 50  # a categorical column with more levels reaches a learner condensed
+# Copies of its training rows that a fit holds at its peak, and its seconds for a million of their cells.
+FIT_COSTS = {"linear": (2.5, 1.0), "auto": (3.0, 10.0), "boosting": (3.0, 30.0)}
+OTHER_FIT_COSTS = (6.0, 600.0)
+
+
+class Size:
+    """Each method gives a job's bytes and seconds."""
+
+    def __init__(self, sample: Sample, folds: int, targets: int) -> None:
+        self.layout = layout = sample.layout
+        variables = (*layout.components, *layout.covariates)
+        self.rows, self.targets = len(sample), targets
+        self.columns = len(variables)
+        self.width = sum(min(max(len(variable.labels), 1), WIDEST_INDICATORS) for variable in variables)
+        self.held_out = self.rows // folds + 1
+        self.taught = self.rows - self.rows // folds * (folds > 1)
+        self.sample_bytes = FLOAT * self.rows * (self.columns + ROW_FIELDS)
+        self.cells = self.rows * self.width / 1e6
+
+    def of_preparing(self) -> tuple[int, float]:
+        return 4 * self.sample_bytes, 2 * self.cells
+
+    def of_inference(self) -> tuple[int, float]:
+        return self.sample_bytes + FLOAT * self.rows * (30 + 8 * self.targets), self.rows * self.targets / 1e4
+
+    def of_fit(self, role: str, settings: dict[str, Any]) -> tuple[int, float]:
+        copies, seconds = FIT_COSTS.get(settings["learner"].preset, OTHER_FIT_COSTS)
+        if role == "hazard":
+            bins = len(settings["bins"]["edges"]) - 1
+            return self.of_hazard(settings, bins), seconds * self.cells * bins / 10
+        rows = self.taught * (2 if role == "ratio" else 1)
+        return self.sample_bytes + int(FLOAT * rows * (copies * self.width + 20)), seconds * self.cells
+
+    def of_hazard(self, settings: dict[str, Any], bins: int) -> int:
+        """The table, beside the sample and the law at each counterfactual design of a vector."""
+        learner = settings["learner"]
+        table = hazard_bytes(learner, self.taught, self.width, bins, settings["hazard_features"])
+        designs = 1 + 4 * len(settings["policies"]) * settings["component"]
+        law_width = 10 if learner.preset in ("auto", "linear") else bins
+        return self.sample_bytes + table + FLOAT * self.held_out * (2 * self.width + designs * law_width)

@@ -1,0 +1,1 @@
+"""The validated rows of one analysis."""

@@ -1,0 +1,93 @@
+"""Tells what kind of dose a column is. Every rule counts rows and values, so none depends on units."""
+
+import numpy as np
+
+from pipeline_lib.config.policies import Dose
+from pipeline_lib.errors import StudyError
+from pipeline_lib.limits import MAX_BINS
+from pipeline_lib.sample.variables import Component
+
+FEW_VALUES = 20  # discrete for that reason alone
+CENTRAL_VALUES = 100  # the most that the middle 90% of a discrete dose's rows may take
+LONE_SHARE = 0.05  # the most rows of a discrete dose that may have a value to themselves
+ATOM_SHARE, ATOM_ROWS, ATOM_EXCESS = 0.01, 10, 5  # an atom's least share, count, and lead over its neighbours
+MAX_ATOMS = 50
+NOISE = 1e-6  # values closer than this share of the spread differ only by how they were computed
+
+
+def describe_dose(name: str, doses: np.ndarray, settings: Dose) -> tuple[np.ndarray, Component]:
+    """The doses, freed of rounding noise where they have mass, and their description."""
+    values, counts = np.unique(doses, return_counts=True)
+    if len(values) < 2:
+        raise StudyError(f"treatment: column {name!r} is {values[0]:g} in every row; it must vary.")
+    noise = NOISE * float(np.subtract(*np.quantile(values, [0.75, 0.25])))
+    starts = np.flatnonzero(np.diff(values, prepend=-np.inf) > noise)
+    values, counts = values[starts], np.add.reduceat(counts, starts)
+
+    is_discrete = settings.kind == "discrete" or (
+        settings.kind == "auto" and not settings.atoms and _looks_discrete(counts)
+    )
+    if not is_discrete:
+        atoms = _found_atoms(values, counts) if settings.atoms is None else np.unique(settings.atoms)
+        low, high = float(doses.min()), float(doses.max())
+        dose = Component(
+            name, kind="continuous", points=tuple(atoms.tolist()), tolerance=noise, low=low, high=high
+        )
+        doses = dose.snapped(doses)
+        _check_atoms(dose, doses)
+        return doses, dose
+    if len(values) > MAX_BINS:
+        raise StudyError(
+            f"dose.kind: column {name!r} has {len(values):,} values, and a discrete dose may have "
+            f"{MAX_BINS:,}; use `kind: continuous`."
+        )
+    tolerance = 1e-3 * float(np.diff(values).min())
+    dose = Component(
+        name,
+        kind="discrete",
+        points=tuple(values.tolist()),
+        step=_lattice_step(values),
+        tolerance=tolerance,
+        low=float(values[0]),
+        high=float(values[-1]),
+    )
+    return values[dose.nearest_point(doses)], dose
+
+
+def _looks_discrete(counts: np.ndarray) -> bool:
+    if len(counts) <= FEW_VALUES and counts.sum() >= 2 * len(counts):
+        return True
+    # The commonest value is set aside, or a spike at zero would hide a continuous rest.
+    rest = np.delete(counts, counts.argmax())
+    first, last = np.searchsorted(np.cumsum(rest) / rest.sum(), [0.05, 0.95])
+    is_coarse = last - first < CENTRAL_VALUES and len(counts) <= MAX_BINS
+    return bool(is_coarse and (rest == 1).sum() <= LONE_SHARE * rest.sum())
+
+
+def _lattice_step(values: np.ndarray) -> float:
+    """The widest spacing on which all values lie, or 0."""
+    offsets, smallest_gap = values - values[0], np.diff(values).min()
+    for parts in range(1, 11):
+        step = offsets[-1] / np.rint(offsets[-1] * parts / smallest_gap)
+        if np.abs(offsets / step - np.rint(offsets / step)).max() < 1e-3:
+            return float(step)
+    return 0.0
+
+
+def _found_atoms(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    heavy = np.flatnonzero(counts >= max(ATOM_ROWS, ATOM_SHARE * counts.sum()))
+    stands_out = [counts[at] >= ATOM_EXCESS * np.median(counts[max(at - 5, 0) : at + 6]) for at in heavy]
+    return values[heavy[np.array(stands_out, dtype=bool)]]
+
+
+def _check_atoms(dose: Component, doses: np.ndarray) -> None:
+    key = f"dose.atoms: column {dose.name!r}"
+    if len(dose.points) > MAX_ATOMS:
+        raise StudyError(
+            f"{key} has {len(dose.points)} atoms, and the limit is {MAX_ATOMS}; use `kind: discrete`."
+        )
+    for atom in dose.points:
+        if not (doses == atom).any():
+            raise StudyError(f"{key} is never {atom:g}, so that is no atom; remove it.")
+    if dose.points and len(np.unique(doses[~dose.on_point(doses)])) < 2:
+        raise StudyError(f"{key} has no continuous part beside its atoms; use `kind: discrete`.")

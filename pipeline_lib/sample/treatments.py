@@ -1,0 +1,82 @@
+"""Reads the treatment's columns as arms or doses, and orders them for the chain of laws."""
+
+import numpy as np
+
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.errors import StudyError
+from pipeline_lib.limits import MAX_ARMS
+from pipeline_lib.sample.columns import BASELINE_WORDS, Columns
+from pipeline_lib.sample.doses import FEW_VALUES, describe_dose
+from pipeline_lib.sample.variables import Component, Variable
+
+DOSE_HINT = "If it is a dose, add a policy, such as `policies: {one_more: {shift: 1}}`."
+
+
+def read_treatment(columns: Columns, analysis: Analysis) -> tuple[np.ndarray, tuple[Component, ...], int]:
+    """The treatment matrix, its components, and how many of those lead because nothing moves them."""
+    moves = [item for policy in analysis.policies for item in analysis.moves(policy).items()]
+    moved = {name for name, _ in moves}
+    shifted = {name for name, move in moves if move.set is None}
+    clamped = {name for name, move in moves if move.at_limit == "clamp"}
+
+    read = []
+    for name in analysis.treatment:
+        is_idle_dose = (
+            bool(moves) and not columns.is_text(name) and len(np.unique(columns.raw(name))) > FEW_VALUES
+        )
+        if name in shifted or is_idle_dose:
+            doses = columns.numbers("treatment", name, "a policy can shift or scale only numbers")
+            read.append(describe_dose(name, doses, analysis.dose_of(name)))
+        else:
+            read.append(_arms(*columns.categories(name), columns.source_labels(name)))
+    if not moves and len(read) > 1:
+        read = [_crossed(read)]
+
+    def place(component: Component) -> tuple[bool, bool, bool]:
+        # Only the chain's last law can take an interval of doses onto an atom.
+        is_absorbing = component.kind == "continuous" and component.name in clamped
+        return component.name in moved, component.kind != "arms", is_absorbing
+
+    read.sort(key=lambda pair: place(pair[1]))
+    fixed = len(read) - len(moved) if moves else 0
+    return np.column_stack([values for values, _ in read]), tuple(found for _, found in read), fixed
+
+
+def _arms(
+    codes: np.ndarray, variable: Variable, source_order: tuple[str, ...]
+) -> tuple[np.ndarray, Component]:
+    name, labels = variable.name, variable.labels
+    if len(labels) < 2:
+        raise StudyError(
+            f"treatment: column {name!r} is {labels[0]!r} in every row; it needs two arms or more."
+        )
+    if len(labels) > MAX_ARMS:
+        raise StudyError(
+            f"treatment: column {name!r} has {len(labels):,} values, and the limit is {MAX_ARMS} arms. {DOSE_HINT}"
+        )
+    in_order = [label for label in source_order if label in labels] or labels
+    controls = [label for label in source_order if label in labels and label.casefold() in BASELINE_WORDS]
+    return codes, Component(
+        name,
+        labels,
+        variable.stored_codes,
+        points=tuple(map(float, range(len(labels)))),
+        high=len(labels) - 1.0,
+        usual_reference=labels.index((controls or in_order)[0]),
+    )
+
+
+def _crossed(read: list[tuple[np.ndarray, Component]]) -> tuple[np.ndarray, Component]:
+    """Several columns of arms as one, with an arm for each combination that occurs."""
+    components = [component for _, component in read]
+    combinations, codes = np.unique(
+        np.column_stack([codes for codes, _ in read]), axis=0, return_inverse=True
+    )
+
+    def label(values: np.ndarray | list[int]) -> str:
+        return ", ".join(
+            f"{part.name}={part.text_of(value)}" for part, value in zip(components, values, strict=True)
+        )
+
+    variable = Variable(" and ".join(part.name for part in components), tuple(map(label, combinations)))
+    return _arms(codes.astype(float), variable, (label([part.usual_reference for part in components]),))

@@ -1,0 +1,1 @@
+"""What is written under the results folder."""

@@ -1,0 +1,1 @@
+"""Policies, the treatment's law, and the ratio that joins them."""

@@ -1,0 +1,71 @@
+"""The policies whose means an analysis needs. An arm is a policy that sets everyone's treatment."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.policies import Condition, Move
+from pipeline_lib.errors import Problems, StudyError
+from pipeline_lib.limits import MAX_POLICIES
+from pipeline_lib.sample.sample import Layout
+from pipeline_lib.sample.variables import as_text
+from pipeline_lib.treatment.policy import Moves
+
+NATURAL_COURSE = "natural_course"
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    kind: Literal["arm", "policy", "natural"]
+    moves: Moves
+    grid: str | None = None  # the policy whose grid of shifts this belongs to
+    shift: float | None = None  # its place on that grid
+
+
+def list_targets(analysis: Analysis, layout: Layout) -> tuple[Target, ...]:
+    """The arms first, in the order of their codes; then the policies; last, the natural course."""
+    column = layout.components[0].name
+    targets = [Target(arm, "arm", {column: Move(set=float(code))}) for code, arm in enumerate(layout.arms)]
+    problems = Problems()
+    for name in analysis.policies:
+        with problems.gathered(f"policies.{name}: "):
+            if name in (NATURAL_COURSE, *layout.arms):
+                raise StudyError("results use that name for an arm or the natural course; choose another.")
+            moves = {column: _in_codes(column, move, layout) for column, move in analysis.moves(name).items()}
+            targets += _on_grid(name, moves)
+    if (count := len(targets) - len(layout.arms)) > MAX_POLICIES:
+        problems.add(f"policies: with their grids there are {count:,}, and the limit is {MAX_POLICIES}.")
+    problems.refuse_if_any()
+    return (*targets, Target(NATURAL_COURSE, "natural", {})) if analysis.policies else tuple(targets)
+
+
+def _on_grid(name: str, moves: Moves) -> list[Target]:
+    for column, move in moves.items():
+        if len(move.shift) > 1:
+            return [
+                Target(
+                    f"{name}[{as_text(shift)}]",
+                    "policy",
+                    moves | {column: move.model_copy(update={"shift": (shift,)})},
+                    grid=name,
+                    shift=shift,
+                )
+                for shift in sorted(set(move.shift))
+            ]
+    return [Target(name, "policy", moves)]
+
+
+def _in_codes(column: str, move: Move, layout: Layout) -> Move:
+    """The same move with each label replaced by the number that the sample holds for it."""
+    ranged = [name for name, condition in move.where.items() if not condition.any_of]
+    for name in [*move.limit_columns, *ranged]:
+        if layout.variable(name).labels:
+            raise StudyError(f"column {name!r} holds categories, and a limit or a range needs numbers.")
+    where = {
+        name: Condition(any_of=tuple(map(layout.variable(name).value_of, condition.any_of)))
+        for name, condition in move.where.items()
+        if condition.any_of
+    }
+    destination = None if move.set is None else layout.variable(column).value_of(move.set)
+    return move.model_copy(update={"where": move.where | where, "set": destination})
