@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from pipeline_lib.features import Features
+from pipeline_lib.learners.glm import chunks
 
 
 @dataclass(frozen=True)
@@ -13,32 +14,38 @@ class Encoder:
     """Columns keep their order and a categorical one loses its first level. Missingness comes last."""
 
     levels: tuple[int, ...]
+    indicated: tuple[range, ...]  # the levels of each column that get an indicator
     fills: np.ndarray  # what stands in for a missing value: the training mean, or the first level
     incomplete: np.ndarray  # the columns that had a missing value in training
     centre: np.ndarray  # of each encoded column
     inverse_scale: np.ndarray  # zero for a constant column
 
     @classmethod
-    def fit(cls, features: Features) -> Self:
-        values = features.values
-        fills = _column_sums(values) / len(values)
+    def fit(cls, features: Features, keeps_first_level: bool = False) -> Self:
+        """`keeps_first_level` applies to columns of three levels or more."""
+        values, levels = features.values, features.levels
+        fills = np.einsum("ij->j", values) / len(values)
         incomplete = np.flatnonzero(np.isnan(fills))
         for column in incomplete:
             seen = values[~np.isnan(values[:, column]), column]
-            fills[column] = seen.mean() if len(seen) else 0.0
-        fills[np.flatnonzero(features.levels)] = 0.0
-        unscaled = cls(features.levels, fills, incomplete, np.empty(0), np.empty(0))
-        matrix = unscaled.plain(values)
-        moved = matrix - matrix[0]  # exactly zero in a constant column, and small beside a large mean
-        mean = _column_sums(moved) / len(moved)
-        scale = np.sqrt(np.maximum(np.einsum("ij,ij->j", moved, moved) / len(moved) - mean**2, 0))
+            fills[column] = seen[0] + np.mean(seen - seen[0]) if len(seen) else 0.0
+        fills[np.flatnonzero(levels)] = 0.0
+        indicated = tuple(range(0 if keeps_first_level and count > 2 else 1, count) for count in levels)
+        unscaled = cls(levels, indicated, fills, incomplete, np.empty(0), np.empty(0))
+        first = unscaled.plain(values[:1])[0]
+        sums = np.zeros((2, len(first)))
+        for chunk in chunks(len(values)):
+            moved = unscaled.plain(values[chunk]) - first  # exactly zero in a constant column
+            sums += [np.einsum("ij->j", moved), np.einsum("ij,ij->j", moved, moved)]
+        mean, square = sums / len(values)
+        scale = np.sqrt(np.maximum(square - mean**2, 0))
         inverse_scale = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-        return replace(unscaled, centre=matrix[0] + mean, inverse_scale=inverse_scale)
+        return replace(unscaled, centre=first + mean, inverse_scale=inverse_scale)
 
     @property
     def sources(self) -> np.ndarray:
         """The feature that each encoded column comes from."""
-        widths = [count - 1 if count else 1 for count in self.levels]
+        widths = [len(shown) if count else 1 for count, shown in zip(self.levels, self.indicated, strict=True)]
         return np.concatenate([np.repeat(np.arange(len(widths)), widths), self.incomplete])
 
     def plain(self, values: np.ndarray) -> np.ndarray:
@@ -48,10 +55,10 @@ class Encoder:
         if not any(self.levels) and not len(self.incomplete):
             return filled
         blocks = [
-            filled[:, [column]] == np.arange(1, count) if count else filled[:, [column]]
-            for column, count in enumerate(self.levels)
+            column == np.array(shown)[:, None] if count else column[None]
+            for column, count, shown in zip(filled.T, self.levels, self.indicated, strict=True)
         ]
-        return np.concatenate([*blocks, missing[:, self.incomplete]], axis=1, dtype=np.float64)
+        return np.concatenate([*blocks, missing.T[self.incomplete]], dtype=np.float64).T
 
     def standardised(self, values: np.ndarray) -> np.ndarray:
         """Every column with mean zero and variance one in training, or all zeros if it was constant."""
@@ -59,11 +66,8 @@ class Encoder:
 
     def design(self, values: np.ndarray) -> np.ndarray:
         """A column of ones, then the standardised columns."""
-        design = np.ones((len(values), 1 + len(self.centre)))
-        np.subtract(self.plain(values), self.centre, out=design[:, 1:])
-        design *= np.concatenate([[1.0], self.inverse_scale])
+        design = np.empty((len(values), 1 + len(self.centre)), order="F")
+        design[:, 0] = 1
+        for chunk in chunks(len(values)):
+            design[chunk, 1:] = (self.plain(values[chunk]) - self.centre) * self.inverse_scale
         return design
-
-
-def _column_sums(matrix: np.ndarray) -> np.ndarray:
-    return np.einsum("ij->j", matrix)

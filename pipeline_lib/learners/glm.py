@@ -1,6 +1,7 @@
 """Penalised generalised linear models, summed in chunks that stay in the processor's cache."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -15,8 +16,37 @@ def chunks(rows: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
+class Matrix(Protocol):
+    """An array, or anything that gives one for a slice of rows."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice, /) -> np.ndarray: ...
+
+
+def quadratic(
+    design: Matrix, target: np.ndarray, weights: np.ndarray, family: Family, coefficients: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The mean weighted loss, its gradient and its Hessian."""
+    rows, width = design.shape
+    loss, gradient, hessian = 0.0, np.zeros(width), np.zeros((width, width))
+    for chunk in chunks(rows):
+        block, weight = design[chunk], weights[chunk]
+        losses, residual, curvature = family.derivatives(block @ coefficients, target[chunk])
+        loss += weight @ losses
+        gradient -= (weight * residual) @ block
+        hessian += weighted_gram(block, weight * curvature)
+    return loss / rows, gradient / rows, hessian / rows
+
+
+def weighted_gram(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    rooted = block if np.all(weights == 1) else block * np.sqrt(weights)[:, None]
+    return rooted.T @ rooted
+
+
 def fit_glm(
-    design: np.ndarray,
+    design: Matrix,
     target: np.ndarray,
     weights: np.ndarray,
     family: Family,
@@ -25,23 +55,15 @@ def fit_glm(
     tolerance: float = 1e-12,
 ) -> np.ndarray:
     """Minimises the mean weighted loss plus sum(ridge * coefficient^2) / 2. Column 0 is the intercept's."""
-    rows, width = design.shape
-    penalty = np.broadcast_to(ridge, width)
+    penalty = np.broadcast_to(ridge, design.shape[1])
 
     def objective(coefficients: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        loss, gradient, hessian = 0.0, np.zeros(width), np.zeros((width, width))
-        for chunk in chunks(rows):
-            block, weight = design[chunk].astype(np.float64, copy=False), weights[chunk] / rows
-            losses, residual, curvature = family.derivatives(block @ coefficients, target[chunk])
-            loss += weight @ losses
-            gradient -= (weight * residual) @ block
-            scaled = block * np.sqrt(weight * curvature)[:, None]
-            hessian += scaled.T @ scaled
+        loss, gradient, hessian = quadratic(design, target, weights, family, coefficients)
         pull = penalty * coefficients
         return loss + pull @ coefficients / 2, gradient + pull, hessian + np.diag(penalty)
 
     if start is None:
-        start = np.zeros(width)
+        start = np.zeros(len(penalty))
         start[0] = family.link(np.average(target, weights=weights))
     return minimise(objective, start, np.inf if family is GAUSSIAN else tolerance)
 

@@ -12,3 +12,8 @@ def inner_folds(training: Training, folds: int = INNER_FOLDS) -> np.ndarray:
     present = np.cumsum(np.bincount(training.groups) > 0)
     order = np.random.default_rng(training.seed).permutation(present[-1])
     return (order % folds)[present[training.groups] - 1]
+
+
+def small_seed(seed: int) -> int:
+    """For libraries that take 32 signed bits."""
+    return seed % (2**31 - 1)

@@ -1,0 +1,1 @@
+"""The first stage of `auto`: a few selected terms, and many shrunken ones."""

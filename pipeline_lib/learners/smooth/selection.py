@@ -1,0 +1,102 @@
+"""Selects the terms that pay for themselves, in rounds of screening and exact search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline_lib.learners.families import GAUSSIAN
+from pipeline_lib.learners.glm import fit_glm
+from pipeline_lib.learners.smooth.screening import Screen
+from pipeline_lib.learners.smooth.stepwise import search
+from pipeline_lib.learners.smooth.terms import Factor, Term, evaluate, splits, times, variables_in, variants
+from pipeline_lib.learners.smooth.working import Rows, Working
+
+# Costs are in chi-squared units, and near twice the log of the number of alternatives.
+TERM_COST = 2.0
+SHAPE_COSTS = {"line": 0.0, "square": 2.0, "rise": 5.0, "fall": 5.0, "vee": 4.5, "above": 6.5, "below": 6.5}
+CURVE_COST = 6.0
+LEAST_GAIN = 0.5
+STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves, in standard deviations
+MOST_TERMS = 48
+MOST_LINES = 64
+SLOPE_VARIANCE = 10.0  # the prior of a selected term, which keeps a separated fit finite
+SCALE = 1.0
+STOP = 0.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    terms: list[Term]  # the intercept, the treatments, and then the rest, roughly by importance
+    slopes: np.ndarray
+    working: Working
+
+
+def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
+    fixed: list[Term] = [(), *((Factor(variable),) for variable in np.flatnonzero(is_treatment).tolist())]
+    current = _fit(rows, fixed, evaluate(fixed, rows.variables), None, 1.0)
+    lines = Screen(rows.variables, is_binary).lines(current.working.residual, MOST_LINES)
+    return _improve(rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum())
+
+
+def select_terms(rows: Rows, current: Selection, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
+    screen = Screen(rows.variables, is_binary)
+    for stride in STRIDES:
+        entry = _entry_costs(current.terms, is_treatment)
+        candidates = screen.products(current.terms, current.working.residual, entry)
+        for term in current.terms:
+            for factor, rest in splits(term):
+                others = [Factor(factor.variable)]
+                if is_binary[factor.variable]:
+                    others += [Factor(factor.variable, "above"), Factor(factor.variable, "below")]
+                else:
+                    others += variants(factor, stride)
+                candidates += [rest, *(times(rest, other) for other in others)]
+        previous, current = current, _improve(rows, current, candidates, entry, is_binary, 1 + is_treatment.sum())
+        if current is previous:
+            break
+    return current
+
+
+def _entry_costs(terms: list[Term], is_treatment: np.ndarray) -> np.ndarray:
+    """A variable that is already in use is one of few, so it is cheaper to use again."""
+    used = variables_in(terms)
+    entry = np.full(len(is_treatment), 2 * np.log(len(is_treatment) + 1))
+    entry[used] = 2 * np.log(np.count_nonzero(~is_treatment[used]) / 2 + 1)
+    entry[is_treatment] = np.log(max(is_treatment.sum(), 1))
+    return entry
+
+
+def _improve(
+    rows: Rows, current: Selection, candidates: list[Term], entry: np.ndarray, is_binary: np.ndarray, fixed: int
+) -> Selection:
+    pool, start, working = list(dict.fromkeys(current.terms + candidates)), len(current.terms), current.working
+
+    def cost(factor: Factor) -> float:
+        shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
+        return entry[factor.variable] + shape + 1
+
+    columns = evaluate(pool, rows.variables)
+    costs = SCALE * np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
+    rooted = columns if np.all(working.curvature == 1) else columns * np.sqrt(working.curvature)
+    gram = rooted @ rooted.T
+    moments = gram[:, :start] @ current.slopes + columns @ working.residual
+    gram[np.diag_indices_from(gram)] += prior_precision(len(pool), working.dispersion)
+    most = fixed + min(MOST_TERMS, len(rows) // 8)
+    chosen = search(gram, moments, costs, start, fixed, most, LEAST_GAIN * working.dispersion)
+    if chosen == list(range(start)):
+        return current
+    guess = np.linalg.solve(gram[np.ix_(chosen, chosen)], moments[chosen])
+    return _fit(rows, [pool[at] for at in chosen], columns[chosen], guess, working.dispersion)
+
+
+def prior_precision(count: int, dispersion: float) -> np.ndarray:
+    return np.concatenate([[1e-9], np.full(count - 1, max(dispersion / SLOPE_VARIANCE, 1e-6))])
+
+
+def _fit(
+    rows: Rows, terms: list[Term], columns: np.ndarray, slopes: np.ndarray | None, dispersion: float
+) -> Selection:
+    if slopes is None or rows.family is not GAUSSIAN:
+        ridge = prior_precision(len(terms), dispersion) / len(rows)
+        slopes = fit_glm(columns.T, rows.target, rows.weights, rows.family, ridge, slopes, 0.5 / len(rows))
+    return Selection(terms, slopes, Working.at(rows, slopes @ columns, len(terms)))

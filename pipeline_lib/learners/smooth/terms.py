@@ -1,0 +1,92 @@
+"""A term is a product of a few factors, and a factor is one shape of one variable."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "line": lambda x: x,
+    "square": lambda x: x * x / 2,
+    "rise": lambda x: np.maximum(x, 0),
+    "fall": lambda x: np.minimum(x, 0),
+    "vee": np.abs,
+    "above": lambda x: (x > 0).astype(np.float32),
+    "below": lambda x: (x <= 0).astype(np.float32),
+    "sigmoid": np.tanh,
+    "bump": lambda x: np.exp(np.maximum(x * x / -2, -20)),  # the floor avoids slow subnormal numbers
+    "wave": np.sin,
+}
+HINGES = ("rise", "fall", "vee")
+STEPS = ("above", "below")
+CURVES = ("sigmoid", "bump", "wave")
+
+
+class Factor(NamedTuple):
+    variable: int
+    shape: str = "line"
+    centre: float = 0.0
+    width: float = 1.0
+
+    def __call__(self, variables: np.ndarray) -> np.ndarray:
+        x = variables[self.variable]
+        x = x - self.centre if self.centre else x
+        return SHAPES[self.shape](x if self.width == 1 else x / self.width)
+
+
+Term = tuple[Factor, ...]  # sorted; empty for the intercept
+
+
+def times(term: Term, *factors: Factor) -> Term:
+    return tuple(sorted(term + factors))
+
+
+def splits(term: Term) -> Iterator[tuple[Factor, Term]]:
+    """Each factor, with the product of the others."""
+    return ((factor, term[:at] + term[at + 1 :]) for at, factor in enumerate(term))
+
+
+def variables_in(terms: Iterable[Term]) -> list[int]:
+    return list(dict.fromkeys(factor.variable for term in terms for factor in term))
+
+
+def evaluate(terms: Sequence[Term], variables: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    """(terms, rows)."""
+    values: dict[Factor, np.ndarray] = {}
+    matrix: np.ndarray = np.empty((len(terms), variables.shape[1]), dtype)
+    for row, term in enumerate(terms):
+        product = None
+        for factor in term:
+            if factor not in values:
+                values[factor] = factor(variables)
+            product = values[factor] if product is None else product * values[factor]
+        matrix[row] = 1 if product is None else product
+    return matrix
+
+
+def curved_factors(variable: int, values: np.ndarray) -> list[Factor]:
+    """A coarse grid over each shape, from which `variants` can reach the rest."""
+    knots = np.sort(values)[(np.array([0.04, *np.arange(0.1, 0.95, 0.1), 0.96]) * len(values)).astype(int)]
+    at = knots.tolist()
+    return [
+        Factor(variable, "square"),
+        *(Factor(variable, "rise", centre) for centre in at[1::2]),
+        *(Factor(variable, "above", centre) for centre in at),
+        *(Factor(variable, "sigmoid", centre, 0.6) for centre in at[2::3]),
+        *(Factor(variable, "bump", centre, 0.5) for centre in at[1::2]),
+        *(Factor(variable, "wave", turn / rate, 1 / rate) for rate in (1.5, 2.5, 4, 6) for turn in (0, np.pi / 2)),
+    ]
+
+
+def variants(factor: Factor, stride: float) -> list[Factor]:
+    """The factor's near neighbours: moved, stretched, or facing the other way."""
+    variable, shape, centre, width = factor
+    if shape in CURVES:
+        moved = [Factor(variable, shape, centre + sign * stride * width, width) for sign in (-1.5, 1.5)]
+        stretch = 1 + stride * (0.7 if shape == "wave" else 2)
+        return moved + [Factor(variable, shape, centre, width * ratio) for ratio in (stretch, 1 / stretch)]
+    if shape in HINGES or shape in STEPS:
+        moves = (-1, 1) if shape in HINGES else (-0.6, -0.3, -0.1, -0.03, 0.03, 0.1, 0.3, 0.6)
+        turned = [Factor(variable, other, centre) for other in (HINGES if shape in HINGES else STEPS)]
+        return turned + [Factor(variable, shape, centre + move * stride) for move in moves]
+    return []
