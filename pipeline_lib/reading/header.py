@@ -29,6 +29,10 @@ def locate(names: Sequence[str], header: Sequence[str]) -> tuple[dict[str, int],
         found = [position for position in near if header[position].strip() == name.strip()] or near
         if not found:
             hint = did_you_mean(name, header) if len(faults) < _SUGGESTIONS else ""
+            if not hint and not name.isascii():
+                hint = "; if it is there, the file may need `reading.encoding`."
+            if "," in name and any(loosely(part) in alike for part in name.split(",")):
+                hint = f"; for a list of columns, write [{name}]."
             faults[name] = f"is not in the table{hint or '.'}"
         elif len(found) > 1:
             places = " and ".join(str(position + 1) for position in found[:5])

@@ -18,6 +18,10 @@ from pipeline_lib.reading.source import check_size
 BLOCK_BYTES = 1 << 20
 _SEPARATORS = "\t;,|"
 _LONGEST_LINE = 16 * BLOCK_BYTES
+_NOT_TEXT = (
+    "data: the file is not text in a usual encoding; if it is text, set `reading.encoding`, and if it is "
+    "not, end its name with its format, such as .xlsx, .dta or .parquet."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ def find_layout(path: Path, names: Sequence[str], encoding: str | None) -> Layou
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEADER_SEARCH_ROWS))
     if not "".join(head).strip():
         raise StudyError("data: the file is empty.")
+    if "\0" in head[0]:
+        raise StudyError(_NOT_TEXT)
     head[0] = head[0].removeprefix("\N{BYTE ORDER MARK}")
     separator = _separator(head[_header_line(head, names) :])
     reader = split(head, separator)
@@ -74,7 +80,7 @@ def _scan(path: Path) -> tuple[int, bytes]:
 
 def _codec(encoding: str | None) -> str:
     if encoding is None:
-        raise StudyError("data: the file is not text in a usual encoding; name it under `reading.encoding`.")
+        raise StudyError(_NOT_TEXT)
     try:
         "".encode(encoding)
     except LookupError:

@@ -33,15 +33,16 @@ def statistical_source(path: Path, reading: Reading) -> Source:
 
     def stored(name: str, column: Stored) -> Stored:
         labels = label_sets.get(about.variable_to_label.get(name), {})
-        by_number = {float(code): text for code, text in labels.items() if not isinstance(code, str)}
-        if isinstance(column, np.ndarray | list) and by_number:
-            return Labelled(np.array(column, dtype=np.float64), by_number)
+        by_number = {float(code): text for code, text in labels.items() if isinstance(code, int | float)}
+        if isinstance(column, np.ndarray) and by_number:
+            return Labelled(column, by_number)
         return column
 
     def fetch(positions: Sequence[int], _: Collection[int]) -> Fetched:
         names = [about.column_names[position] for position in positions]
         with _as_value_errors():
             frame, _about = read(usecols=names)
+        frame = frame.infer_objects()  # whole numbers with gaps arrive as objects
         return Fetched((stored(name, from_series(frame[name])) for name in names), numbered_rows(len(frame)))
 
     return Source(about.column_names, fetch)

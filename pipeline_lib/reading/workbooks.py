@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,18 @@ from pipeline_lib.reading.source import Fetched, Source, numbered_rows
 
 
 def workbook_source(path: Path, names: Sequence[str], reading: Reading) -> Source:
+    keeps_merges = path.suffix.lower() != ".ods"
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheet = _chosen_sheet(book, names, reading.sheet)
+            load = partial(book.get_sheet_by_name, load_merged_cells=keeps_merges)
+            sheet = _chosen_sheet(book.sheets_metadata, load, names, reading.sheet)
     except CalamineError as error:
         raise ValueError(error) from None
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     if not rows:
         raise StudyError(f"data: sheet {sheet.name!r} is empty.")
     top = header_index([_texts(row) for row in rows[:HEADER_SEARCH_ROWS]], names)
-    for (first, column), (last, _) in sheet.merged_cell_ranges if path.suffix.lower() == ".xlsx" else ():
+    for (first, column), (last, _) in sheet.merged_cell_ranges if keeps_merges else ():
         # A cell merged downwards shows its value beside every row that it spans.
         for row in rows[first + 1 : last + 1] if first > top and column < len(rows[0]) else ():
             row[column] = rows[first][column]
@@ -39,15 +42,17 @@ def workbook_source(path: Path, names: Sequence[str], reading: Reading) -> Sourc
     return Source(_texts(rows[top]), fetch)
 
 
-def _chosen_sheet(book: CalamineWorkbook, names: Sequence[str], given: str | None) -> Any:
-    listed = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+def _chosen_sheet(
+    listed: list[Any], load: Callable[[str], Any], names: Sequence[str], given: str | None
+) -> Any:
+    listed = [about for about in listed if about.typ == SheetTypeEnum.WorkSheet]
     if given is not None:
         titles = [about.name for about in listed]
         if given not in titles:
             hint = did_you_mean(given, titles) or f"; it has {', '.join(map(repr, titles))}."
             raise StudyError(f"reading.sheet: the workbook has no sheet {given!r}{hint}")
-        return book.get_sheet_by_name(given)
-    sheets = [book.get_sheet_by_name(a.name) for a in listed if a.visible == SheetVisibleEnum.Visible]
+        return load(given)
+    sheets = [load(a.name) for a in listed if a.visible == SheetVisibleEnum.Visible]
     heads = (sheet.to_python(nrows=HEADER_SEARCH_ROWS) for sheet in sheets)
     counts = [max((count_named(_texts(row), names) for row in head), default=0) for head in heads]
     complete = [sheet.name for sheet, n in zip(sheets, counts, strict=True) if n == count_named(names, names)]
