@@ -27,6 +27,12 @@ class Bins:
     def count(self) -> int:
         return len(self.edges) - 1
 
+    @property
+    def value_counts(self) -> np.ndarray:
+        """How many of a discrete dose's values each bin holds."""
+        assert self.values is not None
+        return np.bincount(self.index(self.values))
+
     def index(self, doses: np.ndarray) -> np.ndarray:
         """The bin of each dose: -1 below the edges and `count` above them."""
         slack = EDGE_TOLERANCE * np.median(np.diff(self.edges))

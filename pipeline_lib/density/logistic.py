@@ -44,7 +44,7 @@ class PooledHazard:
         return self._unpack(self._take(self._order)._minimise(tolerance))
 
     def residuals(self, coefficients: Coefficients) -> tuple[np.ndarray, np.ndarray]:
-        """(rank, rows): the slope and the curvature of each row's log likelihood along each basis function."""
+        """(rank, rows): the slope and curvature of each row's log likelihood along each basis function."""
         ordered = self._take(self._order)
         slope, curvature = self._at_stop(), np.empty((len(self.basis), len(self.design)))
         for rows in row_chunks(len(self.design), self.basis.shape[1]):

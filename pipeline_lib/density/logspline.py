@@ -13,9 +13,9 @@ GRID = from_unit(np.arange(1, CELLS) / CELLS)  # the knots, less the two at infi
 PARAMETER_COST = 2.5  # in log likelihood: more than Akaike's 1, as a ratio feels every wiggle
 KNOT_COUNTS = (4, 6, 8, 11, 15, 20, 27)
 PATIENCE = 2  # splines in a row that fail to improve on the one before
-TAIL_ROWS = 4.0  # the heavy-tailed share is worth this many rows, which bounds the ratio far out
+TAIL_SHARE = 0.4  # over the root of the rows: the heavy-tailed share, which bounds the ratio far out
 RIDGE = 1e-7
-TOLERANCE = 1e-6
+TOLERANCE = 0.01  # in log likelihood
 
 
 class ResidualFit(NamedTuple):
@@ -24,26 +24,31 @@ class ResidualFit(NamedTuple):
 
 
 def tail_share(effective_rows: float) -> float:
-    return TAIL_ROWS / (effective_rows + 5 * TAIL_ROWS)
+    return TAIL_SHARE / np.sqrt(effective_rows)
 
 
-def fit_residual_law(residuals: np.ndarray, weights: np.ndarray, effective_rows: float) -> ResidualFit:
+def fit_residual_law(
+    residuals: np.ndarray,
+    weights: np.ndarray,
+    effective_rows: float,
+    knot_counts: tuple[int, ...] = KNOT_COUNTS,
+) -> ResidualFit:
     """The residuals should have a spread of about one."""
     unit, reference = to_unit(residuals)
     position = np.clip(unit * CELLS - 1, 0, len(GRID) - 1)
     knot = np.minimum(position.astype(np.intp), len(GRID) - 2)
     upper = weights * (position - knot)
     shares = np.bincount(knot, weights - upper, len(GRID)) + np.bincount(knot + 1, upper, len(GRID))
-    shares /= shares.sum()
+    shares = shares / shares.sum()
     tail = tail_share(effective_rows)
 
     def fit(terms: list[np.ndarray]) -> tuple[np.ndarray, float]:
-        masses = _fit_masses(np.column_stack(terms), shares, tail)
+        masses = _fit_masses(np.column_stack(terms), shares, tail, TOLERANCE / effective_rows)
         return masses, effective_rows * shares @ np.log(masses) - PARAMETER_COST * len(terms)
 
-    fits = [fit(terms) for terms in _plain_families()]
-    failures, last = 0, fits[0][1]
-    for knots in KNOT_COUNTS:
+    fits = [fit(terms) for terms in _plain_families()] if len(knot_counts) > 1 else []
+    failures, last = 0, fits[0][1] if fits else -np.inf
+    for knots in knot_counts:
         fits.append(fit(_spline_terms(shares, knots, effective_rows)))
         failures, last = (0 if fits[-1][1] > last else failures + 1), fits[-1][1]
         if failures == PATIENCE:
@@ -73,7 +78,7 @@ def _spline_terms(shares: np.ndarray, count: int, effective_rows: float) -> list
     return [GRID, GRID**2, *(ramps[:-1] - ramps[-1])]
 
 
-def _fit_masses(terms: np.ndarray, shares: np.ndarray, tail: float) -> np.ndarray:
+def _fit_masses(terms: np.ndarray, shares: np.ndarray, tail: float, tolerance: float) -> np.ndarray:
     """Each knot's mass under the likeliest mixture of `exp(terms @ coefficients)` and the reference law."""
     spread = np.sqrt(shares + 1e-4 / len(GRID))[:, None]
     whitened = np.linalg.qr(np.column_stack([np.ones(len(GRID)), terms]) * spread)[0][:, 1:] / spread
@@ -94,4 +99,4 @@ def _fit_masses(terms: np.ndarray, shares: np.ndarray, tail: float) -> np.ndarra
         return loss, RIDGE * coefficients - claimed @ centred, hessian
 
     start = (whitened * spread**2).T @ (-(GRID**2) / 3)  # the family's nearest to a wide normal
-    return (1 - tail) * body(minimise(objective, start, TOLERANCE)) + tail / len(GRID)
+    return (1 - tail) * body(minimise(objective, start, tolerance)) + tail / len(GRID)

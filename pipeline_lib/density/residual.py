@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 REFERENCE_WIDTH = 2.5
+SLOPE_STEP = 0.02
+VALLEY_DEPTH = 0.8  # of the lower peak
 FARTHEST = 1e50  # stands for an infinite residual, and its cube is still finite
 
 
@@ -39,6 +41,18 @@ class ResidualLaw:
         areas = self._areas()
         cdf = (areas[cell] + passed * (left + height) / 2) / areas[-1]
         return height * reference * (cells / areas[-1]), cdf
+
+    def location_score(self, residuals: np.ndarray) -> np.ndarray:
+        """Minus the slope of the log density."""
+        before, after = (self.evaluate(residuals + step)[0] for step in (-SLOPE_STEP, SLOPE_STEP))
+        return np.log(before / after) / (2 * SLOPE_STEP)
+
+    @property
+    def has_modes(self) -> bool:
+        """Whether a valley parts two sizeable peaks."""
+        density = self.evaluate(self.quantile(np.linspace(0.03, 0.97, 200)))[0]
+        peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+        return bool(np.any(density < VALLEY_DEPTH * peaks))
 
     def quantile(self, levels: np.ndarray) -> np.ndarray:
         areas = self._areas()

@@ -1,35 +1,31 @@
-"""Lets a law's shape vary with the features: hazard terms on top of an offset, where the data ask for them."""
+"""Lets a law's shape vary with the features, by hazard terms that the data must ask for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pipeline_lib.density.clues import Clues, find_clues
 from pipeline_lib.density.logistic import PooledHazard
 from pipeline_lib.features import Training
-from pipeline_lib.learners.encoding import Encoder
-from pipeline_lib.learners.levels import condense
 
+SHAPE_ROWS = 100_000  # a sample of as many settles the few parameters of a shape
 WAVES = 6
-CLIP = 3.0  # standard deviations: a row far out in a feature gets the shape at the edge
-MOST_TERMS = 16  # features, each with a slope on every basis function
 ROUNDS = 2
+MOST_PER_ROUND = 8
 EVIDENCE = 1.5  # the log Bayes factor that a feature needs, beyond the log of the number tried
-PRIOR_STRENGTHS = np.geomspace(2, 2000, 7)  # of the strongest slope's variance, in sampling variances
+STRENGTHS = np.geomspace(2, 20_000, 9)  # prior variances to try for a first slope, in sampling variances
+DECAY = 2.0  # the prior variance of the k-th slope falls as this power of k
+BASELINE_RIDGE = 1e3  # the offset is already right on average, so the baseline stays put
 
 
 @dataclass(frozen=True)
 class Shape:
-    factors: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from feature values and summaries
+    """What is added to the offset's logits: `baseline + factors(values, summaries) @ basis`."""
+
     baseline: np.ndarray
+    factors: Clues
     basis: np.ndarray
     terms: int
-
-
-def hazard_basis(tilts: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    """The changes in the hazards' logits that, to first order, add `tilts` to the bins' log probabilities."""
-    later = np.cumsum((tilts * masses)[:, :0:-1], axis=1) / np.cumsum(masses[:0:-1])
-    return tilts[:, :-1] - later[:, ::-1]
 
 
 def wave_tilts(masses: np.ndarray) -> np.ndarray:
@@ -38,76 +34,48 @@ def wave_tilts(masses: np.ndarray) -> np.ndarray:
     return np.sqrt(2) * np.cos(np.pi * np.arange(1, min(WAVES + 1, len(masses)))[:, None] * ranks)
 
 
-def shape_rows(training: Training) -> slice:
-    return slice(None, None, -(-len(training) // 100_000))
+def hazard_basis(tilts: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    """The changes in the hazards' logits that, to first order, add `tilts` to the bins' log probabilities."""
+    later = np.cumsum((tilts * masses)[:, :0:-1], axis=1) / np.cumsum(masses[:0:-1])
+    return tilts[:, :-1] - later[:, ::-1]
 
 
 def fit_shape(
     binned: Training, summaries: np.ndarray, offset: np.ndarray, basis: np.ndarray, effective_rows: float
 ) -> Shape:
-    """`summaries` are further features, such as the fitted location. The target holds bin numbers."""
-    binned, convert = condense(binned)
-    values = np.column_stack([summaries, binned.features.values])
-    levels = (0,) * summaries.shape[1] + binned.features.levels
-    encoder = Encoder.fit(type(binned.features)(values, levels))
-    main = encoder.standardised(values)
-    is_numeric = ((main != main.min(axis=0)) & (main != main.max(axis=0))).any(axis=0)
-    limit = np.where(is_numeric, CLIP, np.inf)
-
-    def candidates(main: np.ndarray) -> np.ndarray:
-        main = np.clip(main, -limit, limit)
-        return np.column_stack([np.ones(len(main)), main, (np.abs(main[:, is_numeric]) - 0.8) / 0.6])
-
-    design = candidates(main)
-    ridge = np.full((design.shape[1], len(basis)), np.inf)
-    chosen = np.array([0])
-    ridge[0] = 1 / effective_rows
+    """The target holds bin numbers. Each chosen feature gets a shrunken slope on every basis function."""
+    columns, clues = find_clues(binned, summaries)
+    ones, intercept_ridge = np.ones((len(binned), 1)), np.full((1, len(basis)), 1 / effective_rows)
     problem = PooledHazard(
-        design[:, chosen], binned.target, binned.weights, basis, 1e3, ridge[chosen], offset
+        ones, binned.target, binned.weights, basis, BASELINE_RIDGE, intercept_ridge, offset
     )
-    coefficients = problem.zero()
-    for _ in range(ROUNDS):
-        residuals, curvatures = problem.residuals(coefficients)
-        found = _screen(design, residuals, curvatures, binned.weights, effective_rows, chosen)
-        if not found:
+    fitted, chosen = problem.zero(), np.empty(0, dtype=int)
+    for _ in range(ROUNDS if columns.size and basis.size else 0):
+        evidence, ridges = _screen(columns, *problem.residuals(fitted), binned.weights, effective_rows)
+        evidence[chosen] = -np.inf
+        found = np.argsort(-evidence)[:MOST_PER_ROUND]
+        found = found[evidence[found] > EVIDENCE + np.log(len(evidence))]
+        if not len(found):
             break
-        for column, precision in found.items():
-            ridge[column] = precision
-        chosen = np.append(chosen, list(found))
-        problem = PooledHazard(
-            design[:, chosen], binned.target, binned.weights, basis, 1e3, ridge[chosen], offset
-        )
-        coefficients = problem.solve()
-    if len(chosen) == 1:
-        return Shape(lambda values, _: np.empty((len(values), 0)), coefficients.baseline, basis[:0], 0)
+        chosen, ridge = np.append(chosen, found), np.vstack([problem.slope_ridge, ridges[found]])
+        problem = replace(problem, design=np.hstack([ones, columns[:, chosen]]), slope_ridge=ridge)
+        fitted = problem.solve()
+    if not len(chosen):
+        return Shape(fitted.baseline, lambda values, _: np.empty((len(values), 0)), basis[:0], 0)
 
     def factors(values: np.ndarray, summaries: np.ndarray) -> np.ndarray:
-        main = encoder.standardised(np.column_stack([summaries, convert(values)]))
-        return candidates(main)[:, chosen] @ coefficients.slopes
+        return fitted.slopes[0] + clues(values, summaries)[:, chosen] @ fitted.slopes[1:]
 
-    return Shape(factors, coefficients.baseline, basis, len(chosen) - 1)
+    return Shape(fitted.baseline, factors, basis, len(chosen))
 
 
 def _screen(
-    design: np.ndarray,
-    residuals: np.ndarray,
-    curvatures: np.ndarray,
-    weights: np.ndarray,
-    rows: float,
-    chosen: np.ndarray,
-) -> dict[int, np.ndarray]:
-    """Score tests, one feature at a time. Gives the ridge of each new feature's slopes."""
+    columns: np.ndarray, scores: np.ndarray, curvatures: np.ndarray, weights: np.ndarray, rows: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's log Bayes factor from its score tests, and its slopes' ridges under the best prior."""
     shares = weights / weights.sum()
-    score = design.T @ (residuals * shares).T
-    information = (design**2).T @ (np.maximum(curvatures, 0) * shares).T + 1e-12
-    squares = rows * score**2 / information
-    decay = np.arange(1, len(residuals) + 1.0) ** -1.0
-    strengths = PRIOR_STRENGTHS[:, None, None] * decay
-    evidence = ((squares * strengths / (1 + strengths) - np.log1p(strengths)) / 2).sum(axis=2)
-    best = evidence.max(axis=0)
-    best[chosen] = -np.inf
-    order = np.argsort(-best)[: MOST_TERMS // ROUNDS]
-    return {
-        column: information[column] / rows / strengths[evidence[:, column].argmax(), 0]
-        for column in order[best[order] > EVIDENCE + np.log(len(best))]
-    }
+    information = (columns**2).T @ (curvatures * shares).T + 1e-12
+    squares = rows * (columns.T @ (scores * shares).T) ** 2 / information
+    priors = STRENGTHS[:, None, None] / np.arange(1, len(scores) + 1) ** DECAY
+    evidence = (squares * priors / (1 + priors) - np.log1p(priors)).sum(axis=2) / 2
+    return evidence.max(axis=0), information / rows / priors[evidence.argmax(axis=0), 0]

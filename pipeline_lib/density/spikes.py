@@ -1,11 +1,15 @@
 """Values that a discrete dose takes far too often for any smooth law: a heap, or a covariate's own value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pipeline_lib.density.bins import Bins
+from pipeline_lib.density.regressions import sample_rows
 from pipeline_lib.features import Training
+from pipeline_lib.learners.auto import fit_auto
+from pipeline_lib.learners.families import BINOMIAL
+from pipeline_lib.learners.model import Predict
 
 SMALLEST_EXCESS = 0.05  # of the rows, beyond what neighbours or chance explain
 SMALLEST_HEAP = 0.15
@@ -29,11 +33,45 @@ class Spike:
         return np.where(bins.value_index(doses) >= 0, bins.index(doses), -1)
 
 
-def covariate_spike(training: Training, bins: Bins) -> Spike | None:
+@dataclass(frozen=True)
+class Spikes:
+    bins: Bins
+    fitted: list[tuple[Spike, Predict]]  # each with its log odds, among rows that met no earlier spike
+    sides: np.ndarray  # 1 for a floor under every dose, -1 for a ceiling, and else 0
+
+    def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, spikes) bins, and the chances of stopping in them."""
+        shape = len(values), len(self.fitted)
+        index, chances = np.empty(shape, dtype=int), np.empty(shape)
+        for column, (spike, log_odds) in enumerate(self.fitted):
+            index[:, column] = spike.bin_index(values, self.bins)
+            chances[:, column] = BINOMIAL.mean(log_odds(values)) * (index[:, column] >= 0)
+        return index, chances
+
+
+def fit_spikes(training: Training, bins: Bins) -> tuple[Spikes, Training]:
+    """The spikes, and the rows that met none."""
+    rest, fitted, sides = training, [], []
+    for find in (_covariate_spike, _heap_spike):
+        spike = find(rest, bins)
+        if spike is None:
+            continue
+        is_met = bins.value_index(spike.doses(rest.features.values)) == bins.value_index(rest.target)
+        if np.sum(~is_met) < FEWEST_ROWS:
+            break
+        fitted.append((spike, fit_auto(replace(rest, target=1.0 * is_met), BINOMIAL).predict))
+        index = spike.bin_index(training.features.values, bins)
+        distances = (bins.index(training.target) - index)[index >= 0]
+        sides.append(int(distances.min() >= 0) - int(distances.max() <= 0))
+        rest = rest.take(~is_met)
+    return Spikes(bins, fitted, np.array(sides, dtype=int)), rest
+
+
+def _covariate_spike(training: Training, bins: Bins) -> Spike | None:
     """The column that the dose often equals, up to its sign: its own limit, say, or an earlier dose."""
-    sample = training.take(slice(None, None, -(-len(training) // SEARCHED_ROWS)))
+    sample = training.take(sample_rows(training, SEARCHED_ROWS))
     own = bins.value_index(sample.target)
-    shares = np.append(np.bincount(own) / len(own), 0)
+    shares = np.append(np.bincount(own) / len(own), 0)  # the last is for what no dose equals
 
     def excess(spike: Spike) -> float:
         index = bins.value_index(spike.doses(sample.features.values))
@@ -45,7 +83,7 @@ def covariate_spike(training: Training, bins: Bins) -> Spike | None:
     return best if best is not None and excess(best) > SMALLEST_EXCESS else None
 
 
-def heap_spike(training: Training, bins: Bins) -> Spike | None:
+def _heap_spike(training: Training, bins: Bins) -> Spike | None:
     """The commonest value, if it towers over those beside it."""
     values, sizes = np.unique(training.target, return_counts=True)
     top = int(sizes.argmax())

@@ -25,7 +25,7 @@ class Thresholds(NamedTuple):
 
 
 def fit_thresholds(binned: Training, design: np.ndarray, spread: np.ndarray, link: str) -> Thresholds:
-    """Maximises the likelihood of `P(bin <= k) = cdf((cuts[k] - design @ slopes) / spread)`. No bin is empty."""
+    """Fits `P(bin <= k) = cdf((cuts[k] - design @ slopes) / spread)`. No bin may be empty."""
     index, shares = binned.target, binned.weights / len(binned)
     cdf, density, log_slope = LINKS[link]
     count = index.max()
@@ -67,7 +67,7 @@ def fit_thresholds(binned: Training, design: np.ndarray, spread: np.ndarray, lin
 def smoothed_cuts(cuts: np.ndarray, sizes: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Shrinks each inner bin's latent width towards its neighbours', unless they truly differ, as at heaps.
 
-    `sizes` are the bins' effective rows and `spans` their widths in the dose's units.
+    `sizes` are the bins' effective rows and `spans` their numbers of values.
     """
     if len(cuts) < 6:
         return cuts

@@ -27,5 +27,5 @@ class Warp:
 
     def slope(self, doses: np.ndarray) -> np.ndarray:
         if not self.bends:
-            return np.ones_like(doses)
+            return 1.0 * np.isfinite(doses)
         return np.sum([1 / np.hypot(width, doses - centre) for centre, width in self.bends], axis=0)

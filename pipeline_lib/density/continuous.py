@@ -1,0 +1,138 @@
+"""The default law of a continuous dose: a standardised dose, its pooled law, then hazards on top."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipeline_lib.density.axes import SmoothAxis
+from pipeline_lib.density.bins import stray_limits
+from pipeline_lib.density.distribution import Distribution
+from pipeline_lib.density.hazards import Hazards, even_logits
+from pipeline_lib.density.logspline import fit_residual_law
+from pipeline_lib.density.pilot import Pilot, Sketch
+from pipeline_lib.density.regressions import (
+    constant,
+    effective_rows,
+    fit_location,
+    fit_scale,
+    optimism,
+    relative_distances,
+    sample_rows,
+)
+from pipeline_lib.density.residual import ResidualLaw
+from pipeline_lib.density.shape import SHAPE_ROWS, fit_shape, hazard_basis, wave_tilts
+from pipeline_lib.density.warp import Warp
+from pipeline_lib.features import Training
+from pipeline_lib.learners.model import Predict
+
+WORTH_REFITTING = 1.25  # the gain in efficiency for which the location is fitted again
+TERM_COST = 4.0  # in log likelihood, of a feature that the shape varies with
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    warp: Warp
+    location: Predict
+    scale: Predict
+    widening: float  # of the scale, for rows that the location did not learn from
+    mean: Predict | None = None  # given when the location follows the modes, whose shares the mean reflects
+
+    def summaries(self, values: np.ndarray) -> np.ndarray:
+        return np.empty((len(values), 0)) if self.mean is None else self.mean(values)[:, None]
+
+
+class SmoothFit(NamedTuple):
+    predict: Callable[[np.ndarray], Distribution]
+    notes: dict[str, Any]
+    merit: float  # the log likelihood of a row, less the shape's cost
+
+
+def fit_continuous(training: Training, count: int) -> SmoothFit:
+    tamed = replace(training, target=np.clip(training.target, *stray_limits(training.target)))
+    mean = fit_location(tamed)
+    fitted = mean(tamed.features.values)
+    rows = effective_rows(tamed, tamed.target - fitted)
+    pilot = Pilot.of(tamed, fitted, tamed.target == training.target, rows)
+    sketch = pilot.best_sketch()
+    usual = _complete(training, count, rows, _standardiser(tamed, sketch, mean, fitted, rows))
+    if not (usual.notes["shape_terms"] or sketch.law.has_modes):
+        return usual
+    # Two bends can pass for the valley between two modes.
+    sketch = pilot.modal_sketch(sketch.warp if len(sketch.warp.bends) == 1 else Warp())
+    if not sketch.law.has_modes:
+        return usual
+    modal = _complete(training, count, rows, _modal_standardiser(tamed, sketch, mean))
+    return max(usual, modal, key=lambda fit: fit.merit)
+
+
+def _standardiser(
+    training: Training, sketch: Sketch, mean: Predict, fitted: np.ndarray, rows: float
+) -> Standardiser:
+    """The mean serves as the location, unless a warp, heavy tails or uneven scales call for a better one."""
+    working, efficiency = sketch.working_target(training.target)
+    variance = sketch.scale**2 + np.quantile(sketch.scale, 0.1) ** 2  # no row gets a huge weight
+    location, problem = mean, training
+    if sketch.warp.bends or efficiency * np.mean(variance) * np.mean(1 / variance) > WORTH_REFITTING:
+        weights = training.weights / variance
+        problem = replace(training, target=working, weights=weights / weights.mean())
+        location = fit_location(problem)
+        fitted = location(training.features.values)
+    scale = fit_scale(training, fitted, sketch.warp(training.target) - fitted, rows)
+    return Standardiser(sketch.warp, location, scale, optimism(problem, fitted))
+
+
+def _modal_standardiser(training: Training, sketch: Sketch, mean: Predict) -> Standardiser:
+    location = fit_location(replace(training, target=sketch.working_target(training.target)[0]))
+    typical = relative_distances(sketch.warp(training.target) - location(training.features.values))[1]
+    return Standardiser(sketch.warp, location, constant(typical), 1.0, mean)
+
+
+def _complete(training: Training, count: int, rows: float, standardiser: Standardiser) -> SmoothFit:
+    sample = training.take(sample_rows(training, SHAPE_ROWS))
+    values, doses, rows = sample.features.values, sample.target, rows * len(sample) / len(training)
+    location, scale = standardiser.location(values), standardiser.scale(values)
+    law = fit_residual_law((standardiser.warp(doses) - location) / scale, sample.weights, rows).law
+    axis, even, masses = (
+        SmoothAxis(standardiser.warp, law, count),
+        even_logits(count),
+        np.full(count, 1 / count),
+    )
+    tilts = wave_tilts(masses)
+    basis = hazard_basis(
+        _beyond_location_and_scale(tilts, law) if standardiser.mean is None else tilts, masses
+    )
+    binned = replace(sample, target=axis.locate(doses, location, scale).bin)
+    shape = fit_shape(binned, standardiser.summaries(values), even[:, None], basis, rows)
+
+    def hazards(values: np.ndarray) -> Hazards:
+        return Hazards(
+            even + shape.baseline, shape.factors(values, standardiser.summaries(values)), shape.basis
+        )
+
+    def predict(values: np.ndarray) -> Distribution:
+        scale = standardiser.widening * standardiser.scale(values)
+        return Distribution(axis, hazards(values), standardiser.location(values), scale)
+
+    density = Distribution(axis, hazards(values), location, scale).density(doses)
+    notes = {
+        "bends": len(standardiser.warp.bends),
+        "scale_varies": bool(np.ptp(scale)),
+        "follows_modes": standardiser.mean is not None,
+        "shape_terms": shape.terms,
+    }
+    return SmoothFit(
+        predict, notes, np.mean(sample.weights * np.log(density)) - TERM_COST * shape.terms / rows
+    )
+
+
+def _beyond_location_and_scale(tilts: np.ndarray, law: ResidualLaw) -> np.ndarray:
+    """Orthonormal tilts that neither move nor stretch the law: its skew first."""
+    count = tilts.shape[1]
+    middles = law.quantile((np.arange(count) + 0.5) / count)
+    score = law.location_score(middles)
+    fitted_already = [np.ones(count), score, score * middles]
+    return (
+        np.sqrt(count) * np.linalg.qr(np.array([*fitted_already, *tilts[2:]]).T)[0].T[len(fitted_already) :]
+    )
