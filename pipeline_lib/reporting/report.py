@@ -1,15 +1,31 @@
 """The page, its figures and the tables for a manuscript."""
 
+from itertools import chain, count
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipeline_lib.config.analysis import Analysis
-from pipeline_lib.findings import Findings, joined
+from pipeline_lib.filenames import file_names
+from pipeline_lib.findings import Findings
+from pipeline_lib.reporting.chapter import Chapter
+from pipeline_lib.reporting.diagnostic_tables import covariate_table
 from pipeline_lib.reporting.documents import Documents
+from pipeline_lib.reporting.estimate_tables import manuscript_estimates
+from pipeline_lib.reporting.methods import methods
+from pipeline_lib.reporting.sections import overview, sections
+from pipeline_lib.reporting.statements import statements
+from pipeline_lib.reporting.text import counted, listed, marked_up, named, plain
 from pipeline_lib.sample.sample import Layout
 
-TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+TEMPLATES = Environment(
+    loader=PackageLoader("pipeline_lib.reporting"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"prose": marked_up, "named": named, "counted": counted, "plain": plain}
 
 
 def report(
@@ -19,6 +35,44 @@ def report(
     layouts: dict[str, Layout],
     provenance: dict[str, Any],
 ) -> Documents:
-    tables = joined((name, found) for name, parts in findings.items() for found in parts)
-    page = TEMPLATES.get_template("report.html").render(estimates=tables["estimates"], provenance=provenance)
-    return Documents({"report.html": page})
+    chapters = [Chapter(name, analysis, layouts[name], findings[name]) for name, analysis in analyses.items()]
+    version, folders = provenance["foldwise"], file_names(analyses)
+    forests = overview(chapters)
+    parts = {one.name: sections(one, f"figures/{folders[one.name]}", version) for one in chapters}
+    digests = (pair for columns in provenance["columns"].values() for pair in columns.items())
+    page = TEMPLATES.get_template("report.html").render(
+        title=_title(chapters),
+        chapters=chapters,
+        statements={chapter.name: statements(chapter) for chapter in chapters},
+        forests=forests,
+        sections=parts,
+        provenance=provenance,
+        digests=list(dict.fromkeys(digests)),
+        numbers={"figure": count(1).__next__, "table": count(1).__next__},
+    )
+    every = [forests, *chain.from_iterable(parts.values())]
+    figures = {path: figure.svg for section in every for path, figure in section.figures.items()}
+    return Documents({"report.html": page} | figures | _manuscript(chapters, version))
+
+
+def _title(chapters: list[Chapter]) -> str:
+    treatments = dict.fromkeys(named(name) for chapter in chapters for name in chapter.analysis.treatment)
+    outcomes = dict.fromkeys(named(chapter.analysis.outcome) for chapter in chapters)
+    title = f"The effect of {listed(treatments)} on {listed(outcomes)}"
+    # Several of each would claim pairs that no analysis studied.
+    return (
+        title if 1 in (len(treatments), len(outcomes)) and len(title) < 100 else "Estimates of causal effects"
+    )
+
+
+def _manuscript(chapters: list[Chapter], version: str) -> dict[str, str]:
+    paragraphs = (f"{chapter.name}\n\n{plain(methods(chapter, version))}\n" for chapter in chapters)
+    files = {
+        "tables/manuscript_estimates.csv": manuscript_estimates(chapters).as_csv(),
+        "tables/manuscript_methods.txt": "\n".join(paragraphs),
+    }
+    stems = file_names(f"manuscript_covariates_{chapter.name}" for chapter in chapters)
+    for chapter, stem in zip(chapters, stems.values(), strict=True):
+        if (table := covariate_table(chapter, chapter.layout.arms)).rows:
+            files[f"tables/{stem}.csv"] = table.as_csv()
+    return files

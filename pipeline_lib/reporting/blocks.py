@@ -1,0 +1,49 @@
+"""What the page is made of."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from pipeline_lib.reporting.text import plain
+from pipeline_lib.spreadsheets import as_csv
+
+BYTE_ORDER_MARK = "\ufeff"  # without it Excel misreads minus signs and every non-Latin name
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: list[dict[str, str]]  # by heading
+    labels: int = 1  # how many leading columns hold words and not numbers
+    note: str = ""
+
+    @property
+    def headings(self) -> list[str]:
+        """A column that is blank throughout is left out."""
+        return [heading for heading in self.rows[0] if any(row[heading] for row in self.rows)]
+
+    @property
+    def label_headings(self) -> list[str]:
+        return list(self.rows[0])[: self.labels]
+
+    def as_csv(self) -> str:
+        headings = self.headings
+        cells = [[plain(row[heading]) for heading in headings] for row in self.rows]
+        return BYTE_ORDER_MARK + as_csv(pd.DataFrame(cells, columns=list(map(plain, headings)), dtype=object))
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: str  # names its file
+    caption: str
+    svg: str
+    narrow_svg: str = ""  # what a phone shows of a figure that is as wide as the page
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    figures: dict[str, Figure] = field(default_factory=dict)  # by path under the results folder
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,122 @@
+"""The tables that describe the rows and the fits."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import isnan
+from statistics import fmean
+
+from pipeline_lib.diagnostics.balance import LEVELS_SHOWN
+from pipeline_lib.reporting import phrases
+from pipeline_lib.reporting.blocks import Table
+from pipeline_lib.reporting.chapter import Chapter, Row
+from pipeline_lib.reporting.rounding import fixed, percent, significant, to_precision
+from pipeline_lib.reporting.text import capitalised, listed, named
+
+LOSSES = {"rmse": "root mean squared error", "log_loss": "log loss"}
+
+
+def covariate_table(chapter: Chapter, arms: tuple[str, ...]) -> Table:
+    """Everyone, and some of the arms."""
+    rows = []
+    for (covariate, level), members in chapter.grouped("covariates", "covariate", "level").items():
+        by_arm = {row["arm"]: row for row in members}
+        everyone = by_arm[""]
+        cells = {"Covariate": named(covariate) + (f": {named(level)}" if level else "")}
+        for arm in "", *arms:
+            heading = f"{phrases.target(chapter, arm) if arm else 'All'} (n\u00a0=\u00a0{by_arm[arm]['n']:,})"
+            cells[heading] = _summary(by_arm[arm], everyone["sd"])
+        rows.append(cells | {"Missing": f"{everyone['missing']:,}" * bool(everyone["missing"])})
+    note = "Mean (standard deviation), or the share of rows, among those with a value."
+    if chapter.analysis.sampling_weights:
+        note += f" Weighted by {named(chapter.analysis.sampling_weights)}; the counts are not."
+    if cut := [named(found.name) for found in chapter.layout.covariates if len(found.labels) > LEVELS_SHOWN]:
+        note += f" Only the {LEVELS_SHOWN} commonest levels of {listed(cut)} are shown."
+    return Table("Covariates by arm" if arms else "Covariates", rows, note=note)
+
+
+def _summary(row: Row, spread: float) -> str:
+    if row["level"] or isnan(row["mean"]):
+        return percent(row["mean"])
+    return f"{to_precision(row['mean'], spread, 3)} ({to_precision(row['sd'], spread, 3)})"
+
+
+def overlap_table(chapter: Chapter) -> Table:
+    rows = []
+    for row in chapter.rows("overlap"):
+        if row["kind"] == "natural":
+            continue
+        is_arm = row["kind"] == "arm"
+        ends = (significant(row[f"propensity_{end}"], 2) for end in ("min", "max"))
+        rows.append(
+            {
+                "Treatment": phrases.target(chapter, row["target"]),
+                "Propensity": " to ".join(ends) if is_arm else "",
+                "Moved": "" if is_arm else percent(row["share_moved"]),
+                "Unsupported": "" if is_arm else percent(row["share_unsupported"]),
+                "Mean weight": significant(row["ratio_mean"]),
+                "Largest": significant(row["ratio_max"]),
+                "Capped": percent(row["share_clipped"]),
+                "Effective rows": fixed(row["effective_rows"], 0),
+            }
+        )
+    note = (
+        "A weight is an inverse propensity or a policy's density ratio, before any cap. It should average 1."
+    )
+    if chapter.analysis.policies:
+        note += " Unsupported rows are sent to a treatment that rows like them hardly ever get."
+    return Table("Weights", rows, note=note)
+
+
+def learner_tables(chapter: Chapter) -> Iterator[Table]:
+    losses = [
+        {
+            "Model": _model(chapter, row),
+            "Loss": LOSSES[row["loss"]],
+            "Out of fold": significant(row["value"]),
+            "With no covariates": "" if isnan(row["baseline"]) else significant(row["baseline"]),
+            "Change": percent(row["value"] / row["baseline"] - 1) if row["baseline"] > 0 else "",
+        }
+        for row in chapter.rows("losses")
+    ]
+    yield Table(
+        "How well each model predicts rows that it never saw", losses, labels=2, note="Lower is better."
+    )
+    laws = [
+        {
+            "Dose": named(row["column"]),
+            "Kind": row["kind"],
+            "Atoms": row["atoms"],
+            "Bins": f"{row['bins']:,}",
+            "Calibration gap": fixed(row["calibration"], 3),
+        }
+        for row in chapter.rows("laws")
+    ]
+    note = "The gap is the largest distance between the uniform and the doses' ranks in their fitted distributions."
+    yield Table("The fitted distribution of each dose", laws, labels=3, note=note)
+    choices = [
+        {"Model": named(capitalised(nuisance)), "Choice": named(choice)}
+        | _across_folds([row["value"] for row in rows])
+        for (nuisance, choice), rows in chapter.grouped("learners", "nuisance", "choice").items()
+    ]
+    yield Table("What the learners chose, across folds", choices, labels=2)
+
+
+def _model(chapter: Chapter, row: Row) -> str:
+    if not row["part"]:
+        return capitalised(row["nuisance"])
+    if row["nuisance"] == "outcome":
+        return f"Outcome, where {phrases.target(chapter, row['part'])}"
+    return f"{capitalised(row['nuisance'])} of {named(row['part'])}"
+
+
+def _across_folds(values: list[str]) -> dict[str, str]:
+    """A choice is text, which may or may not be a number."""
+    try:
+        numbers = list(map(float, values))
+    except ValueError:
+        ((commonest, count),) = Counter(values).most_common(1)
+        return {"Typical": named(commonest), "Range": f"{count} of {len(values)} folds"}
+    is_whole = all(number.is_integer() for number in numbers)
+    ends = (fixed(end, 0) if is_whole else significant(end, 2) for end in (min(numbers), max(numbers)))
+    typical = fixed(fmean(numbers), 1) if is_whole else significant(fmean(numbers), 2)
+    return {"Typical": typical, "Range": " to ".join(dict.fromkeys(ends))}

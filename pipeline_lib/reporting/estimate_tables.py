@@ -1,0 +1,119 @@
+"""The tables of what was estimated."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from pipeline_lib.inference.group import EVERYONE
+from pipeline_lib.reporting import phrases
+from pipeline_lib.reporting.blocks import Table
+from pipeline_lib.reporting.chapter import Chapter, Row, has_number
+from pipeline_lib.reporting.methods import confounder
+from pipeline_lib.reporting.rounding import exact, fixed, p_value, percent, to_precision
+from pipeline_lib.reporting.text import named
+
+
+def manuscript_estimates(chapters: list[Chapter]) -> Table:
+    rows = [
+        {
+            "Analysis": named(chapter.name),
+            "Outcome": phrases.event(chapter.layout)
+            if chapter.layout.is_binary
+            else named(chapter.analysis.outcome),
+            "Treatment": phrases.comparison(chapter, row),
+            "Subgroup": phrases.subgroup(chapter, row),
+            "Measure": phrases.measure(chapter, row),
+            "Rows": f"{row['n']:,}",
+            "Estimate (CI)": chapter.with_interval(row),
+            "Level": chapter.level,
+            "p": _p(row),
+            "Flags": named(row["flags"]) * bool(row["flags"]),
+        }
+        for chapter in chapters
+        for row in chapter.rows("estimates")
+    ]
+    return Table("Estimates", rows)
+
+
+def estimate_tables(chapter: Chapter) -> Iterator[Table]:
+    overall = chapter.rows("estimates", group=EVERYONE)
+    means = [row for row in overall if not row["reference"]]
+    within = [row for effect in chapter.effects for row in chapter.subgroups(effect)]
+    for caption, rows in ("Estimates", chapter.effects + means), ("Effects within subgroups", within):
+        cells = [_estimate(chapter, row) for row in rows]
+        joint = "Joint intervals hold together across one measure's arms, policies or subgroups."
+        yield Table(caption, cells, labels=3, note=joint * any(row["Joint interval"] for row in cells))
+    tests = [
+        {
+            "Treatment": phrases.comparison(chapter, row),
+            "Measure": phrases.measure(chapter, row),
+            "Subgroups of": named(row["column"]),
+            "Wald statistic": fixed(row["statistic"], 2),
+            "Degrees of freedom": str(row["degrees_of_freedom"]),
+            "p": p_value(row["p_value"]),
+        }
+        for row in chapter.rows("subgroup_tests")
+    ]
+    yield Table("Tests that the effect is the same in every subgroup", tests, labels=3)
+
+
+def _estimate(chapter: Chapter, row: Row) -> dict[str, str]:
+    is_in_family = row["reference"] and row["joint_high"] > row["ci_high"]
+    return {
+        "Treatment": phrases.comparison(chapter, row),
+        "Subgroup": phrases.subgroup(chapter, row),
+        "Measure": phrases.measure(chapter, row),
+        "Rows": f"{row['n']:,}",
+        "Estimate": chapter.number(row),
+        f"{chapter.level} CI": chapter.interval(row),
+        "Joint interval": chapter.interval(row, "joint") if is_in_family else "",
+        "p": _p(row),
+        "Flags": named(row["flags"]) * bool(row["flags"]),
+    }
+
+
+def _p(row: Row) -> str:
+    """That a mean differs from zero is of no interest."""
+    return (
+        p_value(row["p_value"]) if row["reference"] and has_number(row) and not isnan(row["p_value"]) else ""
+    )
+
+
+def sensitivity_tables(chapter: Chapter) -> Iterator[Table]:
+    def shown(row: Row, *columns: str) -> str:
+        (effect,) = (found for found in chapter.about("estimates", row) if found["group"] == EVERYONE)
+        unit = chapter.unit(row)
+        return " to ".join(to_precision(row[column] * unit, effect["se"] * unit) for column in columns)
+
+    bounds = [
+        {
+            "Effect": phrases.effect(chapter, row),
+            "Estimate": shown(row, "estimate"),
+            "Bounds": shown(row, "lower", "upper"),
+            "Confidence bounds": shown(row, "ci_low", "ci_high"),
+            "Robustness value": percent(row["robustness_value"]),
+            "For the confidence bound": percent(row["robustness_value_ci"]),
+            "Flags": row["flags"],
+        }
+        for row in chapter.rows("sensitivity")
+    ]
+    null = exact(chapter.analysis.sensitivity.null_effect * (100 if chapter.layout.is_binary else 1))
+    note = (
+        f"Each confidence bound is one-sided, at {chapter.level}. The robustness value is the share of both "
+        f"that a confounder must explain to bring the estimate, or its confidence bound, to {null}."
+        + " Effects are in percentage points."
+        * chapter.layout.is_binary
+    )
+    yield Table(f"Bounds under {confounder(chapter)}", bounds, note=note)
+    benchmarks = [
+        {
+            "Effect": phrases.effect(chapter, row),
+            "Without": named(row["covariates"]),
+            "Outcome share": percent(row["outcome_share"]),
+            "Weights share": percent(row["treatment_share"]),
+            "Correlation": fixed(row["correlation"], 2),
+            "Estimate moves by": shown(row, "change"),
+            "Flags": row["flags"],
+        }
+        for row in chapter.rows("benchmarks")
+    ]
+    yield Table("Benchmarks: how strong a confounder these covariates would have been", benchmarks, labels=2)

@@ -1,0 +1,42 @@
+"""Prose that holds users' names.
+
+A name stands between Unicode's isolate marks, so that sentences are plain strings until they are written
+out. The page sets it apart, and a right-to-left name cannot reorder the numbers beside it.
+"""
+
+import re
+from collections.abc import Iterable
+
+from markupsafe import Markup, escape
+
+OPEN, CLOSE = "\u2068", "\u2069"
+# Control characters, most of which XML forbids, and the marks that change the direction of text.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+MOST_LISTED = 30
+
+
+def named(name: object) -> str:
+    return OPEN + UNPRINTABLE.sub(" ", str(name)) + CLOSE
+
+
+def plain(text: str) -> str:
+    return text.replace(OPEN, "").replace(CLOSE, "")
+
+
+def marked_up(text: str) -> Markup:
+    return escape(text).replace(OPEN, Markup("<bdi>")).replace(CLOSE, Markup("</bdi>"))
+
+
+def listed(items: Iterable[str], last: str = "and", most: int = MOST_LISTED) -> str:
+    words = list(items)
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} others"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
