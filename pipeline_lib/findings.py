@@ -21,3 +21,8 @@ def joined(findings: Iterable[tuple[str, Findings]]) -> dict[str, pd.DataFrame]:
         for name, rows in found.tables.items():
             records.setdefault(name, []).extend({"analysis": analysis} | row for row in rows)
     return {name: pd.DataFrame(rows) for name, rows in records.items() if rows}
+
+
+def as_records(table: pd.DataFrame) -> Records:
+    """Rows as JSON can hold them: a missing number is None."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -10,7 +10,7 @@ import psutil
 
 from pipeline_lib.errors import StudyError
 from pipeline_lib.plan.graph import Branch
-from pipeline_lib.plan.job import in_order
+from pipeline_lib.plan.job import Job, in_order
 from pipeline_lib.plan.resources import Size
 
 CGROUPS = Path("/sys/fs/cgroup")
@@ -50,11 +50,15 @@ def in_words(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
 
 
-def check_hazards(branches: Iterable[Branch], pending: set[str], cores: int, available: int) -> None:
+def usable_cores(branches: Iterable[Branch], pending: list[Job], cores: int, available: int) -> int:
+    """How many jobs fit in memory at once."""
+    check_hazards(branches, {job.key for job in pending}, cores, available)
+    return max(1, min([cores, *(available // job.memory for job in pending if job.memory)]))
+
+
+def check_hazards(branches: Iterable[Branch], keys: set[str], cores: int, available: int) -> None:
     for branch in branches:
-        hazards = [
-            job for job in in_order(branch.nuisances) if job.rule == "fit_hazard" and job.key in pending
-        ]
+        hazards = [job for job in in_order(branch.nuisances) if job.rule == "fit_hazard" and job.key in keys]
         if hazards:
             largest = max(hazards, key=lambda job: job.memory)
             check_hazard(branch.size, largest.settings, min(cores, len(hazards)), available)

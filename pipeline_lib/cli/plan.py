@@ -1,0 +1,63 @@
+"""foldwise plan"""
+
+from collections import Counter
+from pathlib import Path
+
+from joblib import cpu_count
+
+from pipeline_lib.cli.terminal import say, say_changes, say_table
+from pipeline_lib.config.loading import load_study
+from pipeline_lib.plan.job import FIT_RULES, Job, in_order
+from pipeline_lib.plan.memory import available_bytes, in_words, usable_cores
+from pipeline_lib.storage.changes import all_changes
+from pipeline_lib.storage.manifest import last_manifest
+from pipeline_lib.workflow.agenda import IDLE_MEGABYTES
+from pipeline_lib.workflow.study_plan import StudyPlan, plan_study
+
+CHANGES_SHOWN = 8
+
+
+def plan(study: Path, cores: int | None) -> None:
+    planned = plan_study(load_study(study), study.parent)
+    pending, available = planned.pending(), available_bytes()
+    cores = usable_cores(planned.branches, pending, cores or cpu_count(), available)
+    say_outlook(planned, pending)
+    if not pending:
+        return
+    counts = Counter(job.rule for job in in_order([planned.goal]))
+    rows = []
+    for rule, count in counts.items():
+        to_run = [_bytes(job) for job in pending if job.rule == rule]
+        rows.append(
+            [rule, f"{len(to_run):,}", f"{count - len(to_run):,}", in_words(max(to_run)) if to_run else ""]
+        )
+    say()
+    say_table(["rule", "to run", "cached", "memory a job"], rows, text_columns=1)
+    say()
+    fits = Counter(job.label.rsplit(", ", 2)[0] for job in pending if job.rule in FIT_RULES)
+    for name, count in fits.items():
+        say(f"To fit: {name} ({count:,})")
+    peak = sum(sorted(map(_bytes, pending))[-cores:])
+    say(
+        f"Peak memory: {in_words(peak)} on {cores} core{'s' * (cores > 1)}; {in_words(available)} is available."
+    )
+
+
+def say_outlook(planned: StudyPlan, pending: list[Job]) -> None:
+    """What was made of the data, what changed since the last run, and how much is left to do."""
+    for name, analysis in planned.planned.items():
+        for note in analysis.main.checked.sample.layout.notes:
+            say(f"{name}: {note}", "dim")
+    if earlier := last_manifest(planned.cache.results):
+        say_changes("Changed since the last run:", all_changes(earlier, planned.manifest), CHANGES_SHOWN)
+    fits, to_fit = (
+        sum(job.rule in FIT_RULES for job in jobs) for jobs in (in_order([planned.goal]), pending)
+    )
+    why = "" if earlier or to_fit < fits else " This study has not run here yet."
+    say(
+        f"Fits: {to_fit:,} to run, {fits - to_fit:,} reused.{why if pending else ' The results are up to date.'}"
+    )
+
+
+def _bytes(job: Job) -> int:
+    return job.memory + IDLE_MEGABYTES * 10**6

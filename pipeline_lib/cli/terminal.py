@@ -1,0 +1,117 @@
+"""How the commands write. Colour and the progress bar appear on a terminal only."""
+
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console
+
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+MOST_ESTIMATES = 60
+
+
+def say(text: str = "", style: str = "", *, to_errors: bool = False) -> None:
+    """Users' text stays text: it is neither markup nor a command to the terminal."""
+    console = Console(stderr=to_errors)
+    shown = CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    console.out(
+        shown.encode(console.encoding, "backslashreplace").decode(console.encoding),
+        style=style or None,
+        highlight=False,
+    )
+
+
+def complain(message: str) -> None:
+    say(f"foldwise: {message}", "red", to_errors=True)
+
+
+def short(path: Path) -> str:
+    return os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else str(path)
+
+
+def say_table(header: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: int) -> None:
+    """The first columns are text, and the rest are numbers. No line is ever cut or wrapped."""
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+
+    def line(cells: Sequence[str]) -> str:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = (
+            cell + gap if at < text_columns else gap + cell
+            for at, (cell, gap) in enumerate(zip(cells, gaps, strict=True))
+        )
+        return "  ".join(padded).rstrip()
+
+    say(line(header), "bold")
+    say("\n".join(map(line, rows)))
+
+
+def number(value: float | None, error: float | None) -> str:
+    """To the third significant digit of its standard error."""
+    if not isinstance(value, int | float):
+        return "-"
+    digits = 2 - math.floor(math.log10(error)) if error and math.isfinite(error) else math.inf
+    return f"{value:.{max(digits, 0)}f}" if digits <= 8 else f"{value:.4g}"
+
+
+def say_estimates(estimates: list[dict[str, Any]], levels: dict[str, float]) -> None:
+    shown = (
+        estimates if len(estimates) <= MOST_ESTIMATES else [row for row in estimates if row["group"] == "all"]
+    )
+    marks = {
+        flags: f"[{index}]"
+        for index, flags in enumerate(dict.fromkeys(row["flags"] for row in shown if row["flags"]), 1)
+    }
+    interval = (
+        f"{next(iter(levels.values())) * 100:g}% interval" if len(set(levels.values())) == 1 else "interval"
+    )
+    rows = []
+    for row in shown:
+        estimate, error, low, high = (
+            number(row[key], row["se"]) for key in ("estimate", "se", "ci_low", "ci_high")
+        )
+        p_value = row["p_value"] if row["reference"] else None
+        chance = "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+        naming = [row["analysis"], row["estimand"], row["target"], row["group"]]
+        rows.append(
+            [
+                *naming,
+                estimate,
+                error,
+                "" if row["estimate"] is None else f"{low} to {high}",
+                chance,
+                marks.get(row["flags"], ""),
+            ]
+        )
+    say_table(
+        ["analysis", "estimand", "target", "group", "estimate", "se", interval, "p", ""], rows, text_columns=4
+    )
+    for flags, mark in marks.items():
+        say(f"{mark} {flags}", "yellow")
+    if len(shown) < len(estimates):
+        say(f"{len(estimates) - len(shown):,} rows for subgroups are in estimates.csv.")
+
+
+def say_changes(title: str, changes: dict[str, list[str]], most: int | None = None) -> None:
+    lines = [f"  {kind}: {change}" for kind, found in changes.items() for change in found[:most]]
+    left_out = sum(map(len, changes.values())) - len(lines)
+    if lines:
+        say("\n".join([title, *lines, *([f"  and {left_out:,} more"] if left_out else [])]))
+
+
+@contextmanager
+def progress_bar(total: int, *, is_wanted: bool) -> Iterator[Callable[[int], None] | None]:
+    if not (is_wanted and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("Running", BarColumn(), MofNCompleteColumn(), "jobs", TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task("", total=total)
+        yield lambda done: progress.update(bar, completed=done)

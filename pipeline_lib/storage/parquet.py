@@ -1,0 +1,138 @@
+"""A job's result as one Parquet file: a dataclass's arrays are the columns, and the rest is JSON metadata."""
+
+import json
+from dataclasses import asdict, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+
+from pipeline_lib.digests import digest
+from pipeline_lib.storage.atomic import replacing
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"foldwise"
+ROW_GROUP = 1 << 16  # a matrix is filled a group at a time, so reading never holds two copies
+Stored = TypeVar("Stored")
+
+
+class DamagedFileError(OSError):
+    """A cache file failed its checks, and was removed."""
+
+
+def write_result(result: Any, path: Path) -> None:
+    arrays, facts = {}, {}
+    for field in fields(result):
+        value = getattr(result, field.name)
+        if field.type == np.ndarray:
+            arrays[field.name] = value
+        elif field.type == dict[str, np.ndarray]:
+            arrays |= {f"{field.name}:{name}": array for name, array in value.items()}
+        else:
+            facts[field.name] = value
+    shapes = {
+        name: [array.shape, array.dtype.str, not array.flags.c_contiguous] for name, array in arrays.items()
+    }
+    text = json.dumps(
+        {"format_version": FORMAT_VERSION, "key": path.stem, "arrays": shapes, "facts": facts}, default=plain
+    )
+    columns = {
+        column: values for name, array in arrays.items() for column, values in _columns(name, array).items()
+    }
+    schema = pa.table({name: values[:1] for name, values in columns.items()}).schema
+    options = {
+        "compression": "lz4",
+        "use_dictionary": False,
+        "write_statistics": False,
+        "write_page_checksum": True,
+    }
+    with (
+        replacing(path) as partial,
+        pq.ParquetWriter(partial, schema, store_schema=False, **options) as writer,
+    ):
+        for start in range(0, max(map(len, columns.values()), default=0), ROW_GROUP):
+            writer.write_table(
+                pa.table({name: values[start : start + ROW_GROUP] for name, values in columns.items()})
+            )
+        writer.add_key_value_metadata({METADATA_KEY: text, b"digest": digest(text)})
+
+
+def read_result(path: Path, kind: type[Stored]) -> Stored:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            header = _header(file.metadata, path)
+            arrays = _read_arrays(file, header["arrays"])
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        path.unlink(missing_ok=True)
+        raise DamagedFileError(f"cache file {path.parent.name}/{path.name} was damaged or deleted") from error
+    values = {name: _adapter(kind, name).validate_python(fact) for name, fact in header["facts"].items()}  # type: ignore[arg-type]
+    for name, array in arrays.items():
+        field, is_nested, inner = name.partition(":")
+        values[field] = values.get(field, {}) | {inner: array} if is_nested else array
+    return kind(**values)
+
+
+def is_whole(path: Path) -> bool:
+    """Whether the file ends in its own intact footer. Its pages are checked when they are read."""
+    try:
+        _header(pq.read_metadata(path), path)
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        return False
+    return True
+
+
+def plain(value: Any) -> Any:
+    """What `json` cannot write by itself."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value.model_dump() if hasattr(value, "model_dump") else asdict(value)
+
+
+@cache
+def _adapter(kind: type, field: str) -> TypeAdapter[Any]:
+    return TypeAdapter(get_type_hints(kind)[field])
+
+
+def _header(metadata: pq.FileMetaData, path: Path) -> dict[str, Any]:
+    stored = metadata.metadata or {}
+    text = stored[METADATA_KEY].decode()
+    header = json.loads(text)
+    if (header["format_version"], header["key"], digest(text).encode()) != (
+        FORMAT_VERSION,
+        path.stem,
+        stored[b"digest"],
+    ):
+        raise ValueError("the footer is not this file's")
+    return header
+
+
+def _columns(name: str, array: np.ndarray) -> dict[str, np.ndarray]:
+    return (
+        {name: array}
+        if array.ndim == 1
+        else {f"{name}.{index}": array[:, index] for index in range(array.shape[1])}
+    )
+
+
+def _read_arrays(file: pq.ParquetFile, shapes: dict[str, Any]) -> dict[str, np.ndarray]:
+    arrays = {
+        name: np.empty(shape, dtype, "F" if by_column else "C")
+        for name, (shape, dtype, by_column) in shapes.items()
+    }
+    start = 0
+    for index in range(file.num_row_groups):
+        group = file.read_row_group(index, use_threads=False)
+        for name, array in arrays.items():
+            part = array[start : start + len(group)]
+            if columns := [group[column].to_numpy() for column in _columns(name, part)]:
+                part[...] = columns[0] if array.ndim == 1 else np.array(columns).T
+        start += len(group)
+    if any(array.size and len(array) != start for array in arrays.values()):
+        raise ValueError("rows are missing")
+    return arrays

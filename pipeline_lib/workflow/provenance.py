@@ -1,0 +1,74 @@
+"""The part of a manifest that is known before any job runs."""
+
+import platform
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_info
+
+from pipeline_lib.config.study import Study
+from pipeline_lib.digests import digest
+from pipeline_lib.plan.graph import Planned
+from pipeline_lib.plan.job import PACKAGES
+from pipeline_lib.plan.versions import code_digest, package_version
+from pipeline_lib.sample.prepare_data import id_order
+from pipeline_lib.storage.manifest import Data, Environment, Manifest
+from pipeline_lib.table import Table
+
+RECORDED_PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "snakemake")
+
+
+def describe_run(study: Study, data: Path, table: Table, planned: dict[str, Planned]) -> Manifest:
+    """`data` is the table's path as the manifest should give it."""
+    analyses = {name: analysis.model_dump(mode="json") for name, analysis in study.analyses.items()}
+    config = {
+        "data": data.as_posix(),
+        "reading": study.files.reading.model_dump(mode="json"),
+        "analyses": analyses,
+    }
+    packages = {name: package_version(name) for name in RECORDED_PACKAGES}
+    for plan in planned.values():
+        packages |= plan.main.versions
+    environment = Environment(
+        foldwise=package_version("foldwise"),
+        python=platform.python_version(),
+        hardware=_hardware(),
+        packages=packages,
+        code={rule: code_digest(rule) for rule in PACKAGES},
+    )
+    analysed = {name: len(plan.main.checked.sample) for name, plan in planned.items()}
+    described = Data(rows=len(table.row_numbers), analysed=analysed, columns=_column_digests(study, table))
+    return Manifest(config=config, data=described, environment=environment)
+
+
+def _hardware() -> str:
+    """The processor as the linear algebra sees it, since that decides how sums are rounded."""
+    kernels = {str(library["architecture"]) for library in threadpool_info() if library.get("architecture")}
+    return " ".join([platform.system(), platform.machine(), *sorted(kernels)])
+
+
+def _column_digests(study: Study, table: Table) -> dict[str, dict[str, str]]:
+    @cache
+    def order(id_column: str | None) -> np.ndarray | slice:
+        found = id_order(table, id_column)[1]
+        return slice(None) if found is None else found
+
+    @cache
+    def of_column(name: str, id_column: str | None) -> str:
+        column = table.columns[name]
+        values = column.values[order(id_column)]
+        is_missing = np.isnan(values)
+        values = np.where(is_missing, 0.0, values)
+        if column.labels is not None and len(column.labels):  # by text, since codes depend on the format
+            values = (
+                pd.util.hash_array(np.asarray(column.labels, dtype=object))[values.astype(np.intp)]
+                * ~is_missing
+            )
+        return digest(values, is_missing)
+
+    return {
+        name: {column: of_column(column, analysis.id) for column in analysis.columns}
+        for name, analysis in study.analyses.items()
+    }

@@ -1,0 +1,70 @@
+"""Hands a planned study to Snakemake."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.loading import load_study
+from pipeline_lib.digests import digest
+from pipeline_lib.errors import RunError, StudyError
+from pipeline_lib.plan.job import Job, mapped
+from pipeline_lib.plan.memory import available_bytes, check_hazards
+from pipeline_lib.plan.versions import rule_versions
+from pipeline_lib.storage.atomic import replacing
+from pipeline_lib.storage.parquet import plain
+from pipeline_lib.workflow.study_plan import StudyPlan, plan_study
+
+_HELD = ExitStack()  # the lock of a run that Snakemake leads, until its process ends
+
+
+def write_agenda(plan: StudyPlan, pending: list[Job]) -> Path:
+    """Call it with the cache locked. It clears whatever Snakemake would take for a pending job's result."""
+    cache = plan.cache
+    cache.forget_snakemake()
+    for job in pending:
+        cache.result(job.rule, job.key).unlink(missing_ok=True)
+        cache.log(job.rule, job.key).unlink(missing_ok=True)
+
+    def file_of(job: Job) -> str:
+        return cache.result(job.rule, job.key).relative_to(cache.folder).as_posix()
+
+    names, labels = Analysis.columns_of(plan.study.analyses.values())
+    source = {
+        "path": str(plan.data),
+        "names": names,
+        "reading": plan.study.files.reading,
+        "as_labels": sorted(labels),
+    }
+    jobs = {
+        job.key: vars(job)
+        | {"inputs": mapped(file_of, job.inputs), "versions": rule_versions(job.rule)}
+        | ({"source": source} if job.rule == "prepare_data" else {})
+        for job in pending
+    }
+    text = json.dumps({"goals": [file_of(job) for job in pending[-1:]], "jobs": jobs}, default=plain)
+    for earlier in cache.folder.glob("?" * 32 + ".json"):
+        earlier.unlink()
+    with replacing(path := cache.folder / f"{digest(text)}.json") as partial:
+        partial.write_text(text)
+    return path
+
+
+def plan_for_snakemake(workflow: Any, default_study: Path) -> Path:
+    """What `foldwise run` does before it starts Snakemake, for those who start it themselves."""
+    studies = [Path(path) for path in workflow.config_settings.configfiles] or [default_study]
+    try:
+        if len(studies) > 1 or workflow.config_settings.config or workflow.overwrite_workdir:
+            raise StudyError("a study is one file: give one --configfile, and no --config or --directory.")
+        plan = plan_study(load_study(studies[0]), studies[0].parent)
+        _HELD.enter_context(plan.cache.locked())
+        pending = plan.pending()
+        if not workflow.non_local_exec:
+            cores = workflow.resource_settings.cores or 1
+            check_hazards(plan.branches, {job.key for job in pending}, cores, available_bytes())
+    except (StudyError, RunError) as error:
+        print(f"foldwise: {error}", file=sys.stderr)
+        raise SystemExit(2 if isinstance(error, StudyError) else 1) from None
+    return write_agenda(plan, pending)

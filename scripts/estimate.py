@@ -1,0 +1,13 @@
+"""Estimates every mean and contrast from one repeat."""
+
+from pipeline_lib.fitting.nuisances import Nuisances
+from pipeline_lib.inference.estimate import estimate
+from pipeline_lib.sample.sample import Sample
+from pipeline_lib.workflow.task import Task
+
+
+def main(task: Task) -> None:
+    sample, nuisances = task.inputs
+    task.write(
+        estimate(task.read(sample, Sample), task.read(nuisances, Nuisances), **task.settings(estimate))
+    )

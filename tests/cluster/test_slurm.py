@@ -1,0 +1,44 @@
+"""Runs on a real SLURM, which `bin/test-slurm` starts."""
+
+import os
+import subprocess
+
+import pytest
+
+from pipeline_lib.cli.init import write_example
+from pipeline_lib.workflow.location import ROOT
+from tests.studies import Study, cohort, foldwise
+
+pytestmark = pytest.mark.skipif("WITH_SLURM_DIR" not in os.environ, reason="run bin/test-slurm")
+
+
+def job_states():
+    listing = ["squeue", "--states=all", "--noheader", "--format=%i %T %m"]
+    return set(subprocess.check_output(listing, text=True).splitlines())
+
+
+def test_the_example_equals_its_local_run(tmp_path):
+    local, cluster = tmp_path / "local", tmp_path / "on a cluster $(touch run) `touch run` 'q' \"q\""
+    earlier = job_states()
+    assert foldwise("run", write_example(local)).returncode == 0
+    submitted = foldwise("run", write_example(cluster), "--slurm", "--partition", "debug", cwd=tmp_path)
+    assert submitted.returncode == 0, submitted.stderr
+    assert 1 < len(job_states() - earlier) < len(list(cluster.glob("results/cache/fit_*/*.parquet")))
+    assert (cluster / "results/estimates.csv").read_bytes() == (local / "results/estimates.csv").read_bytes()
+    assert not list(tmp_path.rglob("run"))
+
+
+def test_a_job_killed_for_memory_is_retried_with_more(tmp_path):
+    learners = {"outcome": {"class": "odd_learners.Greedy"}, "treatment": "linear"}
+    study = Study(tmp_path, cohort(), learners=learners, analyses=None, crossfit={"folds": 2})
+    env = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests" / "workflow"), str(ROOT)]), "BALLAST_MB": "700"}
+    earlier = job_states()
+    finished = study.foldwise("run", "--slurm", env=env)
+    assert finished.returncode == 0, finished.stderr
+    jobs = [line.split() for line in job_states() - earlier]
+    failed, completed = (
+        {size for _, state, size in jobs if (state == "COMPLETED") == kind} for kind in (False, True)
+    )
+    assert failed
+    assert completed - failed
+    assert len(study.estimates) == 3

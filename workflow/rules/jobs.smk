@@ -1,0 +1,41 @@
+# Every rule runs the script of its name, on the inputs and with the resources that the plan gives its job.
+RULES = [
+    "prepare_data",  # for each analysis
+    "assign_folds",  # for each repeat
+    "fit_hazard",  # for each repeat and fold: a dose's law
+    "fit_nuisance",  # for each repeat, fold and role: outcome, propensity, missingness, ratio
+    "assemble",  # for each repeat
+    "estimate",  # for each repeat
+    "pool_repeats",  # for each analysis
+    "diagnose",  # for each analysis
+    "report",
+    "publish",
+]
+
+
+wildcard_constraints:
+    key="[0-9a-f]{32}",
+
+
+for step in RULES:
+
+    rule:
+        name:
+            step
+        input:
+            agenda.inputs,
+        output:
+            f"{step}/{{key}}.parquet",
+        log:
+            f"logs/{step}/{{key}}.log",
+        threads: 1
+        resources:
+            mem_mb=agenda.megabytes,
+            runtime=agenda.minutes,
+        group:
+            agenda.group
+        run:
+            agenda.run(ROOT / "scripts" / f"{rule}.py", wildcards)
+
+
+workflow.localrules(*filter(agenda.is_local, RULES))
