@@ -10,7 +10,7 @@ class Column:
     """Numbers, or codes into `labels`. NaN is missing, and nothing is infinite."""
 
     values: np.ndarray  # float64
-    # The labels in use, as text: in the source's own order where it has one, and else sorted.
+    # The labels in use, as text: in the source's own order where it has one, else sorted without case.
     labels: np.ndarray | None = None
     # The numbers that a file with value labels stores for each label, so that a study may use either.
     stored_codes: dict[float, str] = field(default_factory=dict)

@@ -33,7 +33,7 @@ def load_study(path: Path) -> Study:
         ) from None
     except RecursionError:
         raise StudyError(f"{path}: its values are nested too deeply, or an alias refers to itself.") from None
-    except (YAMLError, ValueError, KeyError, AssertionError) as error:
+    except (YAMLError, ValueError, KeyError, OverflowError, AssertionError) as error:
         raise StudyError(f"{path}: this is not valid YAML ({error!s:.100}).") from None
     if not isinstance(config, dict):
         found = "nothing" if config is None else f"{config!r:.60}"

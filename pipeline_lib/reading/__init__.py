@@ -1,0 +1,1 @@
+"""Brings files and data frames to one Table."""

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline_lib.errors import StudyError
-from pipeline_lib.reading.arrays import to_numpy
+from pipeline_lib.reading.arrays import matches, to_numpy
 from pipeline_lib.reading.dates import MICROSECONDS_A_DAY
 from pipeline_lib.reading.labels import is_declared_missing
 from pipeline_lib.reading.numbers import TWO_WAY, readings
@@ -18,6 +18,7 @@ from pipeline_lib.reading.source import LARGEST_EXACT_INTEGER, Context, Labelled
 from pipeline_lib.reading.texts import Texts, column_from_texts, label_column
 from pipeline_lib.table import Column
 
+_SHORT_INTEGER = r"0|[1-9]\d{0,14}"
 _NEGATIVE_ZERO = np.float64(-0.0).view(np.int64)
 
 
@@ -80,9 +81,13 @@ def _from_arrow(array: pa.Array | pa.ChunkedArray, context: Context) -> Column:
 
 def _from_text(array: pa.Array | pa.ChunkedArray, context: Context) -> Column:
     try:
-        encoded = _joined(array.cast(pa.large_string())).dictionary_encode()
+        texts = _joined(array.cast(pa.large_string()))
     except pa.ArrowException:
         raise StudyError(f"holds {array.type} values; it must hold numbers, labels or dates.") from None
+    # Whole numbers with one spelling each, as most ids are, need no judging. The first few tell cheaply.
+    if all(matches(part, _SHORT_INTEGER).all() for part in (texts[:100], texts)):
+        return _from_numbers(to_numpy(texts.cast(pa.int64())), context)
+    encoded = texts.dictionary_encode()
     column = column_from_texts(Texts.of(encoded.dictionary, to_numpy(encoded.indices, missing=-1)), context)
     return column if column.labels is not None else _from_numbers(column.values, context)
 

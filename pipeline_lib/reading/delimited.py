@@ -66,8 +66,8 @@ def _read_regular(
     layout: Layout, positions: Sequence[int], numeric: set[int], conversion: partial
 ) -> list[pa.ChunkedArray] | None:
     """None unless every line is one row of the header's width."""
-    has_loose_quotes = any(f'{layout.separator} "' in line for line in layout.head)
-    if layout.separator == " " or has_loose_quotes or _ends_with_note(layout):
+    padding = "^ |  " if layout.separator == " " else re.escape(layout.separator) + ' +"'
+    if any(re.search(padding, line) for line in layout.head) or _ends_with_note(layout):
         return None
     reading = pyarrow.csv.ReadOptions(
         column_names=[str(position) for position in range(len(layout.header))],

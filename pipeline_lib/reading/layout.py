@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pipeline_lib.errors import StudyError
 from pipeline_lib.reading.encoding import encoding_of
 from pipeline_lib.reading.header import HEADER_SEARCH_ROWS, header_index
@@ -71,7 +73,8 @@ def _scan(path: Path) -> tuple[int, bytes]:
         while block := file.read(BLOCK_BYTES):
             while not block[-4:].isascii() and (rest := file.read(4)):  # never cut a character
                 block += rest
-            lines, last = lines + (block.count(b"\n") or block.count(b"\r")), block[-1:]
+            line_feeds = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))  # outruns bytes.count
+            lines, last = lines + (int(line_feeds) or block.count(b"\r")), block[-1:]
             check_size(rows=lines - HEADER_SEARCH_ROWS)
             if not sample or (sample.isascii() and not block.isascii()):
                 sample = block

@@ -67,6 +67,7 @@ def test_names_that_look_like_numbers_or_dates_keep_their_spelling(load):
         (CLEAN + "---\n" + CLEAN, "line 7.*document"),
         (CLEAN + "[a]: b\n", "line 7.*must be a name"),
         (CLEAN + "level: !!float x\n", "not valid YAML"),
+        (CLEAN + r'id: "\U99999999"', "not valid YAML"),
         (BOMB, "line .*aliases"),
         ("a: &a [*a]", "refers to itself"),
         pytest.param("a: " + "[" * 600, "nested too deeply", id="deep"),
