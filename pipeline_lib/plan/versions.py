@@ -13,7 +13,7 @@ from pipeline_lib.plan.job import module_of
 
 LIBRARY = Path(__file__).resolve().parents[1]
 NUMERICAL = ("numpy", "scipy")
-RULE_PACKAGES = {"report": ("matplotlib", "jinja2", "pandas"), "publish": ("pandas", "pyarrow")}
+RULE_PACKAGES = {"report": ("jinja2", "pandas"), "publish": ("pandas", "pyarrow")}
 DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 IMPORT = re.compile(rb"^\s*(?:from|import) (pipeline_lib\.[\w.]+)(?: import (\w+))?", re.MULTILINE)
 

@@ -62,11 +62,11 @@ def _estimate(chapter: Chapter, row: Row) -> dict[str, str]:
         "Treatment": phrases.comparison(chapter, row),
         "Subgroup": phrases.subgroup(chapter, row),
         "Measure": phrases.measure(chapter, row),
-        "Rows": f"{row['n']:,}",
         "Estimate": chapter.number(row),
         f"{chapter.level} CI": chapter.interval(row),
         "Joint interval": chapter.interval(row, "joint") if is_in_family else "",
         "p": _p(row),
+        "Rows": f"{row['n']:,}",
         "Flags": named(row["flags"]) * bool(row["flags"]),
     }
 

@@ -88,14 +88,22 @@ def grid(chapter: Chapter, name: str) -> str:
 
 
 def _move(layout: Layout, column: str, move: Move) -> str:
-    ends = [(side, end) for side, end in (("below", move.min), ("above", move.max)) if end is not None]
-    limits = [f"{side} {named(end) if isinstance(end, str) else exact(end)}" for side, end in ends]
-    if not (text := _action(layout.variable(column), move)):
-        text = f"stops {named(column)} from lying {listed(limits, 'or')}"
-    elif limits and move.at_limit == "clamp":
-        text += f" but not to {listed(limits, 'or')}"
+    ends = {"below": move.min, "above": move.max}
+    limits = {
+        side: named(end) if isinstance(end, str) else exact(end)
+        for side, end in ends.items()
+        if end is not None
+    }
+    text = _action(layout.variable(column), move)
+    if limits and move.at_limit == "clamp":
+        stops = listed(
+            f"a {'floor' if side == 'below' else 'ceiling'} of {end}" for side, end in limits.items()
+        )
+        text = f"{text} with {stops}" if text else f"gives {named(column)} {stops}"
     elif limits:
-        text += f" unless the result would be {listed(limits, 'or')}"
+        text += (
+            f" unless the result would be {listed((f'{side} {end}' for side, end in limits.items()), 'or')}"
+        )
     conditions = [_condition(layout.variable(name), condition) for name, condition in move.where.items()]
     return f"{text}, only where {listed(conditions)}" if conditions else text
 

@@ -1,5 +1,6 @@
 """The opening of the page: each effect in a sentence, beside its flags."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,23 +9,28 @@ from pipeline_lib.inference.contrasts import CONTRASTS
 from pipeline_lib.inference.group import EVERYONE
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.chapter import Chapter, Row, has_number, is_ratio, no_effect
-from pipeline_lib.reporting.rounding import MINUS, exact, p_value
+from pipeline_lib.reporting.rounding import exact, p_value
 from pipeline_lib.reporting.text import capitalised, counted, listed, named
 
 MOST_TESTS = 4
+CAUSE = re.compile(r"(?:^|; )([a-z -]+): ")  # each flag reads "cause: detail"
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Words that lead to a result, which is set in bold, and its interval, which stays on one line."""
+
+    lead: str
+    result: str
+    interval: str = ""
 
 
 @dataclass(frozen=True)
 class Statement:
-    opening: str
-    result: str  # set in bold
+    clauses: list[Clause]
     closing: str
     details: list[str]
     flags: list[str]
-
-    @property
-    def sentence(self) -> str:
-        return self.opening + self.result + self.closing
 
 
 def statements(chapter: Chapter) -> list[Statement]:
@@ -44,42 +50,37 @@ def _single(chapter: Chapter, row: Row) -> Statement:
     flags = [row["flags"]] * bool(row["flags"]) + _flagged(chapter.subgroups(row), "subgroup")
     whom, outcome = _population(chapter, row), phrases.outcome(chapter, row)
     if not has_number(row):
-        change = "multiplies" if is_ratio(row) else "changes"
-        opening = capitalised(f"{whom}the data ")
-        return Statement(opening, "cannot tell", f" by how much {cause} {change} the {outcome}.", [], flags)
-    opening = f"{whom}{cause} is estimated to {'multiply' if is_ratio(row) else 'change'} the {outcome} by "
-    closing = f" ({chapter.level} CI {chapter.interval(row)})."
-    if row["ci_low"] <= no_effect(row) <= row["ci_high"]:
-        closing += " The data are compatible with no effect."
-    details = [*_means(chapter, row), *_tests(chapter, row)]
-    return Statement(capitalised(opening), _size(chapter, row), closing, details, flags)
+        closing = f" by how much {cause} {'multiplies' if is_ratio(row) else 'changes'} the {outcome}."
+        return Statement([Clause(capitalised(f"{whom}the data "), "cannot tell")], closing, [], flags)
+    lead = capitalised(f"{whom}{cause} {_is_estimated(chapter, row)}")
+    is_open = row["ci_low"] <= no_effect(row) <= row["ci_high"]
+    closing = "." + " The data are compatible with no effect." * is_open
+    return Statement(
+        [_clause(chapter, lead, row)], closing, [*_means(chapter, row), *_tests(chapter, row)], flags
+    )
 
 
 def _grid(chapter: Chapter, rows: Records) -> Statement:
-    name, known = rows[0]["policy"], [row for row in rows if has_number(row)]
-    opening = f"{_population(chapter, rows[0])}policy {named(name)} {phrases.grid(chapter, name)}. "
-    outcome = phrases.outcome(chapter, rows[0])
-    flags = _flagged(rows, "shift") + _flagged(
-        [one for row in rows for one in chapter.subgroups(row)], "subgroup"
-    )
-    if not known:
-        return Statement(
-            capitalised(opening) + "The data ", "cannot tell", f" how any affects the {outcome}.", [], flags
-        )
-    first, *last = known[:1] + known[1:][-1:]
-    opening += f"It is estimated to {'multiply' if is_ratio(first) else 'change'} the {outcome} by "
+    name = rows[0]["policy"]
+    lead = capitalised(f"{_population(chapter, rows[0])}policy {named(name)} {phrases.grid(chapter, name)}. ")
+    subgroups = [one for row in rows for one in chapter.subgroups(row)]
+    flags = _flagged(rows, "shift") + _flagged(subgroups, "subgroup estimate")
+    # A shift that moves nobody has no effect by definition.
+    if not (known := [row for row in rows if row["se"] > 0]):
+        closing = f" how moving anyone would affect the {phrases.outcome(chapter, rows[0])}."
+        return Statement([Clause(f"{lead}The data ", "cannot tell")], closing, [], flags)
+    first, last = known[0], known[-1]
+    clauses = [_clause(chapter, f"{lead}It {_is_estimated(chapter, first)}", first)]
+    if last is not first:
+        clauses.append(_clause(chapter, f" at a shift of {exact(first['shift'])}, and by ", last))
+    details = ["The curve and the table of estimates give every shift."]
+    return Statement(clauses, f" at a shift of {exact(last['shift'])}.", details, flags)
 
-    def placed(row: Row) -> str:
-        return f" ({chapter.level} CI {chapter.interval(row)}) at a shift of {exact(row['shift'])}"
 
-    # A shift of nothing has no effect by definition, so the other end says it all.
-    if last and first["se"] == 0:
-        first, last = last[0], []
-    closing = placed(first) + "".join(
-        f", and by {_size(chapter, row)}{placed(row)}" for row in last if row["se"]
+def _is_estimated(chapter: Chapter, row: Row) -> str:
+    return (
+        f"is estimated to {'multiply' if is_ratio(row) else 'change'} the {phrases.outcome(chapter, row)} by "
     )
-    details = ["The curve over shifts, and the table of estimates, give every shift."]
-    return Statement(capitalised(opening), _size(chapter, first), f"{closing}.", details, flags)
 
 
 def _population(chapter: Chapter, row: Row) -> str:
@@ -91,12 +92,11 @@ def _population(chapter: Chapter, row: Row) -> str:
     return "".join(parts)
 
 
-def _size(chapter: Chapter, row: Row) -> str:
-    number = chapter.number(row)
-    if is_ratio(row):
-        return number
-    sign = "+" * (row["estimate"] > 0 and not number.startswith(MINUS))
-    return f"{sign}{number}{' percentage points' * chapter.layout.is_binary}"
+def _clause(chapter: Chapter, lead: str, row: Row) -> Clause:
+    size = chapter.number(row)
+    if not is_ratio(row):
+        size = f"{'+' * (row['estimate'] > 0)}{size}{' percentage points' * chapter.layout.is_binary}"
+    return Clause(lead, size, f"({chapter.level} CI {chapter.interval(row)})")
 
 
 def _means(chapter: Chapter, row: Row) -> Iterator[str]:
@@ -125,9 +125,9 @@ def _tests(chapter: Chapter, row: Row) -> Iterator[str]:
 def _flagged(rows: Records, noun: str) -> list[str]:
     """Many rows' flags, as a count of each cause."""
     found = []
-    for is_known, told in (False, "no estimate in"), (True, "flags in"):
+    for is_known, told in (False, "no estimate for "), (True, ""):
         flags = [row["flags"] for row in rows if row["flags"] and has_number(row) == is_known]
-        causes = dict.fromkeys(flag.partition(":")[0] for flag in flags)
+        causes = dict.fromkeys(cause for text in flags for cause in CAUSE.findall(text))
         if flags:
-            found.append(f"{told} {len(flags):,} of {counted(len(rows), noun)}: {listed(causes)}")
+            found.append(f"{told}{len(flags):,} of {counted(len(rows), noun)}: {listed(causes)}")
     return found

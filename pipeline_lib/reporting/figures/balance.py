@@ -35,6 +35,8 @@ def balances(chapter: Chapter) -> Iterator[Figure]:
             f"Balance for {phrases.effect(chapter, rows[0])}. Differences above {USUAL_LIMIT}: "
             f"{before:,} of {len(terms):,} before weighting, and {after:,} after."
         )
+        if chapter.targets[rows[0]["target"]].kind == "policy":
+            caption += " Weights should move the dose as the policy does, and leave covariates as they were."
         if len(terms) > MOST_NAMED:
             caption += f" The {MOST_NAMED} largest after weighting are named."
         yield Figure("balance", caption, _love_plot(terms, caption))
@@ -55,8 +57,11 @@ def _love_plot(terms: Records, title: str) -> str:
         canvas.text(room + 4, y, label, room, anchor="end")
         canvas.line([(end, y) for end in scale.pixels], FAINT)
         for when, key in KEYS.items():
+            offset = (
+                0 if len(rows) == 1 else -3 if when == "before" else 3
+            )  # or one crowd would hide the other
             for x in sorted({round(scale(abs(row[when]))) for row in rows}):
-                canvas.dot(x, y, key.colour, is_open=key.mark == "ring", radius=3)
+                canvas.dot(x, y + offset, key.colour, is_open=key.mark == "ring", radius=3)
     draw_axis(canvas, scale, bottom, "Absolute standardised difference")
     return canvas.svg(draw_keys(canvas, KEYS.values(), bottom + AXIS_HEIGHT), title)
 

@@ -53,8 +53,9 @@ def _contour(chapter: Chapter, row: Row, title: str) -> str:
     )
     estimate, scale, null = unit * row["estimate"], unit * row["bias_scale"], unit * settings.null_effect
     sign = -1 if estimate > null else 1
-    worst = estimate + sign * scale * bias_factor(reach, reach, settings.correlation)
-    levels = round_values(min(estimate, worst), max(estimate, worst), 7)
+    # Bias grows without end towards the far corner, where levels would crowd.
+    worst = estimate + sign * scale * bias_factor(reach, min(reach, 0.5), settings.correlation)
+    levels = round_values(*sorted((estimate + (worst - estimate) / 20, worst)), 8)
     keys = [Key(f"Bound reaches {exact(null)}", ORANGE, "dashed"), Key("Assumed confounder", INK, "dot")]
 
     def in_percent(points: list[Point]) -> list[Point]:
@@ -67,7 +68,7 @@ def _contour(chapter: Chapter, row: Row, title: str) -> str:
             else:
                 plot.canvas.line(plot.placed(line), MUTED, stroke_width=0.7)
             # Labels follow a ray above the diagonal, clear of the confounders that lie along it.
-            place = min(line, key=lambda point: abs(point[1] - 1.8 * point[0]))
+            place = min(line, key=lambda point: abs(point[1] - 1.4 * point[0]))
             _label(plot, place, label, ORANGE if bound == null else MUTED)
     plot.draw(in_percent([assumed]), keys[1])
     for number, (found, mark) in enumerate(zip(benchmarks, in_percent(marks), strict=True), 1):
@@ -81,7 +82,7 @@ def _contour(chapter: Chapter, row: Row, title: str) -> str:
         )
         plot.draw([mark], keys[-1])
         if numbered:
-            plot.canvas.text(plot.x(mark[0]) + 5, plot.y(mark[1]) - 8, str(number), 30, fill=BLUE)
+            plot.canvas.text(plot.x(mark[0]) + 6, plot.y(mark[1]), str(number), 30, fill=BLUE)
     return plot.svg(keys, title)
 
 

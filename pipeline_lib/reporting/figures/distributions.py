@@ -8,6 +8,7 @@ from pipeline_lib.reporting.blocks import Figure
 from pipeline_lib.reporting.chapter import Chapter
 from pipeline_lib.reporting.drawing.canvas import BLUE, MUTED, ORANGE, Point
 from pipeline_lib.reporting.drawing.plot import Axis, Key, Plot
+from pipeline_lib.reporting.drawing.scales import Span
 from pipeline_lib.reporting.text import named
 
 Series = list[tuple[Key, Records]]
@@ -32,28 +33,35 @@ def propensities(chapter: Chapter) -> Iterator[Figure]:
 
 
 def doses(chapter: Chapter) -> Iterator[Figure]:
-    for (quantity, policy, column), rows in chapter.grouped(
-        "histograms", "quantity", "target", "column"
-    ).items():
-        if quantity == "propensity" or not chapter.is_drawn(rows[0]):
-            continue
-        span = rows[0]["low"], rows[-1]["high"]
-        if quantity == "ratio":
+    for policy in chapter.targets:
+        ratios = chapter.rows("histograms", quantity="ratio", target=policy)
+        if ratios and chapter.is_drawn(ratios[0]):
+            yield from (_dose(chapter, policy, column) for column in chapter.targets[policy].moves)
             caption = f"The density ratio of policy {named(policy)}: the weight that each row gets."
-            series = [(Key("", BLUE, "area", 0.6), rows)]
-            yield Figure("ratio", caption, _histogram(Axis("Density ratio", span), series, caption))
-            continue
-        observed, assigned = (
-            [row for row in rows if row["series"] == name] for name in ("observed", "assigned")
-        )
-        series = [
-            (Key("Observed", MUTED, "area"), observed),
-            (Key(f"Under {named(policy)}", BLUE, "line"), assigned),
-        ]
-        labels = enumerate(chapter.layout.variable(column).labels)
-        ticks = {float(code): named(label) for code, label in labels if span[0] < code < span[1]}
-        caption = f"The distribution of {named(column)} before and after policy {named(policy)}."
-        yield Figure("dose", caption, _histogram(Axis(named(column), span, ticks=ticks), series, caption))
+            axis = Axis("Density ratio", _span(ratios))
+            yield Figure("ratio", caption, _histogram(axis, [(Key("", BLUE, "area", 0.6), ratios)], caption))
+
+
+def _dose(chapter: Chapter, policy: str, column: str) -> Figure:
+    keys = {
+        "observed": Key("Observed", MUTED, "area"),
+        "assigned": Key(f"Under {named(policy)}", BLUE, "line"),
+    }
+    series = [
+        (key, chapter.rows("histograms", quantity="dose", target=policy, column=column, series=name))
+        for name, key in keys.items()
+    ]
+    low, high = _span(series[0][1])
+    labels = enumerate(chapter.layout.variable(column).labels)
+    axis = Axis(
+        named(column), (low, high), ticks={code: named(label) for code, label in labels if low < code < high}
+    )
+    caption = f"The distribution of {named(column)} before and after policy {named(policy)}."
+    return Figure("dose", caption, _histogram(axis, series, caption))
+
+
+def _span(bars: Records) -> Span:
+    return bars[0]["low"], bars[-1]["high"]
 
 
 def _histogram(axis: Axis, series: Series, title: str) -> str:

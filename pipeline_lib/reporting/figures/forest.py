@@ -44,8 +44,9 @@ class Line:
 
 def forests(chapters: list[Chapter]) -> Iterator[Figure]:
     """Across analyses. Subgroups that would crowd a plot are left to `subgroup_forests`."""
+    crowded = set(filter(_has_many_subgroups, chapters))
     for lines in _by_axis(chapters):
-        kept = [line for line in lines if line.is_overall or not _has_many_subgroups(line.chapter)]
+        kept = [line for line in lines if line.is_overall or line.chapter not in crowded]
         yield from _figures("forest", kept, has_headings=len(chapters) > 1)
 
 
@@ -56,19 +57,15 @@ def subgroup_forests(chapter: Chapter) -> Iterator[Figure]:
 
 
 def _has_many_subgroups(chapter: Chapter) -> bool:
-    groups, effects = (
-        chapter.grouped("estimates", "group"),
-        chapter.grouped("estimates", "estimand", "target"),
-    )
-    drawn = sum(bool(rows[0]["reference"]) and not chapter.is_on_grid(rows[0]) for rows in effects.values())
-    return (len(groups) - 1) * drawn > MOST_LINES / 2
+    groups = len(chapter.grouped("estimates", "group")) - 1
+    return groups * sum(map(chapter.is_drawn, chapter.effects)) > MOST_LINES / 2
 
 
 def _by_axis(chapters: list[Chapter]) -> list[list[Line]]:
     axes: dict[tuple[str, str], list[Line]] = {}
     for chapter in chapters:
         for effect in chapter.effects:
-            if not chapter.is_on_grid(effect):
+            if chapter.is_drawn(effect):
                 lines = axes.setdefault((phrases.scale(chapter, effect), chapter.level), [])
                 lines += [Line(chapter, effect, row) for row in (effect, *chapter.subgroups(effect))]
     return list(axes.values())
