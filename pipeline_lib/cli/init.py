@@ -18,7 +18,7 @@ from pipeline_lib.reading.tables import readable_part
 from pipeline_lib.sample.doses import describe_dose
 from pipeline_lib.sample.prepare_data import ID_LIKE_ROWS, ID_LIKE_SHARE
 from pipeline_lib.table import Column, Table
-from pipeline_lib.treatment.feasibility import MAX_UNSUPPORTED_SHARE
+from pipeline_lib.treatment.faults import MAX_UNSUPPORTED_SHARE
 from pipeline_lib.workflow.location import ROOT
 
 EXAMPLE_FILES = ("config.yaml", "examples/nhefs.csv", "examples/README.md")

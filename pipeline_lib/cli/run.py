@@ -14,7 +14,7 @@ from pipeline_lib.errors import RunError, StudyError
 from pipeline_lib.plan.memory import available_bytes, usable_cores
 from pipeline_lib.storage.manifest import MANIFEST, read_manifest
 from pipeline_lib.workflow.launch import run_snakemake, slurm_arguments
-from pipeline_lib.workflow.scheduling import write_agenda
+from pipeline_lib.workflow.scheduling import check_for_cluster, write_agenda
 from pipeline_lib.workflow.study_plan import StudyPlan, plan_study, results_folder
 
 ELSEWHERE = re.compile(r"(--executor|-e|--profile)(=.*)?")  # jobs may then run on other machines
@@ -55,6 +55,7 @@ def run(
 def _finish(plan: StudyPlan, cores: int, arguments: list[str], is_verbose: bool, always_start: bool) -> bool:
     """Runs what is pending, and says whether the results are then in place."""
     if any(map(ELSEWHERE.fullmatch, arguments)):
+        check_for_cluster(plan)
         limits = ["--cores", str(CORES_OF_A_GROUP), "--local-cores", str(cores)]
     else:
         limits = ["--cores", str(usable_cores(plan.branches, plan.pending(), cores, available_bytes()))]

@@ -59,7 +59,8 @@ class Agenda:
         return (10 + int(self.jobs[wildcards.key]["seconds"] / 20)) * 2 ** (attempt - 1)
 
     def group(self, wildcards: Any) -> str | None:
-        return SMALL_FITS if _is_small(self.jobs[wildcards.key]) else None
+        job = self.jobs[wildcards.key]
+        return SMALL_FITS if job["rule"] in FIT_RULES and _is_small(job) else None
 
     def is_local(self, rule: str) -> bool:
         return rule not in FIT_RULES and all(

@@ -79,7 +79,9 @@ def _why(cache: Cache, pending: Sequence[Job]) -> str:
     logs = {
         job: cache.log(job.rule, job.key) for job in pending if not cache.result(job.rule, job.key).exists()
     }
-    endings = {job: "".join(_tail(log, 1)) for job, log in logs.items() if log.exists()}
+    endings = {
+        job: "".join(_tail(log, 1)) for job, log in logs.items() if log.exists() and log.stat().st_size
+    }
     for job, ending in sorted(endings.items(), key=lambda item: not item[1].startswith(FAILED)):
         cause = (
             ending.removeprefix(FAILED)

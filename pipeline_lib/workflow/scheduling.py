@@ -1,6 +1,7 @@
 """Hands a planned study to Snakemake."""
 
 import json
+import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -52,6 +53,15 @@ def write_agenda(plan: StudyPlan, pending: list[Job]) -> Path:
     return path
 
 
+def check_for_cluster(plan: StudyPlan) -> None:
+    """Executors paste this path into shell commands, and do not quote it soundly."""
+    if found := re.search(r"""['"`$\\\n{}]""", str(plan.cache.folder.resolve())):
+        raise StudyError(
+            f"results: on a cluster, the path {plan.cache.results} may not hold {found[0]!r}; "
+            "rename the folder, or set `results` to another."
+        )
+
+
 def plan_for_snakemake(workflow: Any, default_study: Path) -> Path:
     """What `foldwise run` does before it starts Snakemake, for those who start it themselves."""
     studies = [Path(path) for path in workflow.config_settings.configfiles] or [default_study]
@@ -61,7 +71,9 @@ def plan_for_snakemake(workflow: Any, default_study: Path) -> Path:
         plan = plan_study(load_study(studies[0]), studies[0].parent)
         _HELD.enter_context(plan.cache.locked())
         pending = plan.pending()
-        if not workflow.non_local_exec:
+        if workflow.non_local_exec:
+            check_for_cluster(plan)
+        else:
             cores = workflow.resource_settings.cores or 1
             check_hazards(plan.branches, {job.key for job in pending}, cores, available_bytes())
     except (StudyError, RunError) as error:

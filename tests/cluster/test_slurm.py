@@ -18,7 +18,7 @@ def job_states():
 
 
 def test_the_example_equals_its_local_run(tmp_path):
-    local, cluster = tmp_path / "local", tmp_path / "on a cluster $(touch run) `touch run` 'q' \"q\""
+    local, cluster = tmp_path / "local", tmp_path / "on a cluster (2); touch run & x"
     earlier = job_states()
     assert foldwise("run", write_example(local)).returncode == 0
     submitted = foldwise("run", write_example(cluster), "--slurm", "--partition", "debug", cwd=tmp_path)

@@ -51,6 +51,13 @@ def test_a_bad_study_gets_one_message_and_status_2_before_any_job(tmp_path, comm
     assert not study.results.exists()
 
 
+def test_a_path_that_a_shell_would_read_is_kept_from_a_cluster(tmp_path, command):
+    study = Study(tmp_path, results="it's $(here)")
+    status, _, complaint = command("run", study.path, "--", "--executor", "slurm")
+    assert status == 2
+    assert "on a cluster" in complaint
+
+
 def test_results_never_overwrite_the_data(tmp_path, command):
     study = Study(tmp_path, data="estimates.csv", results=".")
     status, _, complaint = command("run", study.path)
