@@ -12,7 +12,7 @@ from pipeline_lib.plan.job import Job, mapped, module_of
 
 
 def execute(jobs: Iterable[Job], known: dict[str, Any], cores: int) -> dict[str, Any]:
-    """Each job's result, by key. `jobs` come after their parents, so a waiting thread always waits on a running one."""
+    """Each job's result, by key. `jobs` come after their parents, so a thread waits only on a running one."""
     jobs = list(jobs)
     functions = {job.rule: getattr(import_module(module_of(job.rule)), job.rule) for job in jobs}
     import_module("scipy.linalg")  # its BLAS must be loaded before it can be limited

@@ -46,7 +46,7 @@ def fit_dose_law(
     """
     crossfit = {"fold_column": folds} if isinstance(folds, str) else {"folds": 2 if folds == 1 else folds}
     # The sample is that of a study in which the dose is shifted by nothing and is its own outcome.
-    config = {
+    config: dict[str, Any] = {
         "outcome": treatment,
         "treatment": treatment,
         "covariates": covariates,

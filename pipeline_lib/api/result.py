@@ -9,22 +9,11 @@ from pipeline_lib.diagnostics.out_of_fold import out_of_fold_columns
 from pipeline_lib.errors import did_you_mean
 from pipeline_lib.findings import joined
 from pipeline_lib.fitting.assemble import dose_law_of
+from pipeline_lib.inference.pool_repeats import LEADING
 from pipeline_lib.plan.graph import Branch, Planned
 from pipeline_lib.treatment.dose_law import DoseLaw
 
-SHOWN = [
-    "analysis",
-    "estimand",
-    "target",
-    "group",
-    "estimate",
-    "se",
-    "ci_low",
-    "ci_high",
-    "p_value",
-    "n",
-    "flags",
-]
+SHOWN = ["analysis", *LEADING]
 
 
 class Result:

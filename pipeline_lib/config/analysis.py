@@ -23,11 +23,11 @@ _VectorPolicies = TypeAdapter(dict[str, dict[str, Move]], config=_NAMED_BY_NUMBE
 class Crossfit(Section):
     """How rows are split, so that no model predicts a row that it learnt from."""
 
-    folds: int = Field(5, ge=2, le=MAX_FOLDS)
+    folds: int = Field(default=5, ge=2, le=MAX_FOLDS)
     """The number of folds."""
-    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     """The number of independent splits. The estimate is their median."""
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     """Seeds the splits, the learners and the bootstrap."""
     fold_column: Names = ()
     """A column that holds the folds, or a list of them, one for each repeat."""
@@ -46,11 +46,11 @@ class Crossfit(Section):
 class Sensitivity(Section):
     """The omitted confounder to guard against."""
 
-    outcome_share: float = Field(0.03, ge=0, lt=1)
+    outcome_share: float = Field(default=0.03, ge=0, lt=1)
     """The share of the outcome's residual variance that it explains."""
-    treatment_share: float = Field(0.03, ge=0, lt=1)
+    treatment_share: float = Field(default=0.03, ge=0, lt=1)
     """The share of the variation in the true weights that it explains."""
-    correlation: float = Field(1.0, gt=0, le=1)
+    correlation: float = Field(default=1.0, gt=0, le=1)
     """How far its two influences line up; 1 is the worst case."""
     null_effect: float = 0.0
     """The effect that robustness values are measured against."""
@@ -92,11 +92,11 @@ class Analysis(Section):
     """Contrasts of arms; `ate` by default. The two ratios also set a policy against the natural course."""
     reference: Label | None = None
     """The arm that others are compared with; by default one named like a control, or else the first."""
-    policies: dict[Name, Move | dict[Name, Move]] = Field({}, max_length=MAX_POLICIES)
+    policies: dict[Name, Move | dict[Name, Move]] = Field(default={}, max_length=MAX_POLICIES)
     """Named changes to the treatment. For a vector, a policy maps columns to their changes."""
     dose: Dose = Dose()
     """The layout of a dose's law."""
-    doses: dict[Name, Dose] = {}
+    doses: dict[Name, Dose] = Field(default={})
     """Replaces `dose` for the named columns of a vector."""
     ratio: Literal["density", "classifier"] = "density"
     """Whether a policy's density ratio comes from the treatment's law or from a classifier."""
@@ -106,14 +106,14 @@ class Analysis(Section):
     """Numeric columns in which the effect is drawn as a smooth curve."""
     estimator: Literal["one_step", "tmle"] = "one_step"
     """The doubly robust estimator."""
-    level: float = Field(0.95, gt=0, lt=1)
+    level: float = Field(default=0.95, gt=0, lt=1)
     """The confidence level."""
-    clip: float | None = Field(None, ge=0, lt=0.5)
+    clip: float | None = Field(default=None, ge=0, lt=0.5)
     """The floor under a probability that is divided by; a policy's ratio is capped at its inverse.
     By default 0.01, or a fifth of an arm's share if that is less."""
     normalise_weights: bool = False
     """Rescales each arm's or policy's weights to a mean of one."""
-    bootstrap_draws: int = Field(2000, ge=100, le=1_000_000)
+    bootstrap_draws: int = Field(default=2000, ge=100, le=1_000_000)
     """Draws for joint intervals, bands and adjusted p-values."""
     sensitivity: Sensitivity = Sensitivity()
     """The bounds for an omitted confounder."""

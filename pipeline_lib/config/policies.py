@@ -11,6 +11,7 @@ from pipeline_lib.config.base import Label, Name, Names, Section, as_list
 from pipeline_lib.limits import MAX_BINS, MAX_POLICIES
 
 Numbers = Annotated[tuple[float, ...], BeforeValidator(as_list, json_schema_input_type=float | list[float])]
+Labels = Annotated[tuple[Label, ...], BeforeValidator(as_list, json_schema_input_type=Label | list[Label])]
 
 
 class Dose(Section):
@@ -45,7 +46,7 @@ class Dose(Section):
 class Piece:
     """Part of a user's own policy: a strictly monotone map on the doses in [lower, upper).
 
-    Each function takes an array of doses and a table of the columns that the policy `reads`.
+    Each function takes an array of doses and a pandas frame of the columns that the policy `reads`.
     `derivative` is that of `forward`. A bound is a number or a column.
     """
 
@@ -59,8 +60,10 @@ class Piece:
 class Condition(Section):
     """Which values of a column pass: one value, a list of them, or a range."""
 
-    any_of: tuple[Label, ...] = ()
+    any_of: Labels = ()
     """The values that pass."""
+    none_of: Labels = ()
+    """Values that do not pass. It may go with a range."""
     min: float | None = None
     """The lowest value that passes."""
     max: float | None = None
@@ -76,17 +79,22 @@ class Condition(Section):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if bool(self.any_of) == any(end is not None for end in (self.min, self.max, self.above, self.below)):
-            raise ValueError("give a value, a list of values, or a range by `min`, `max`, `above`, `below`")
+        if bool(self.any_of) == bool(self.ends or self.none_of):
+            raise ValueError("give a value, a list of values, `none_of`, or `min`, `max`, `above`, `below`")
         return self
+
+    @property
+    def ends(self) -> dict[str, float]:
+        ends = {"min": self.min, "max": self.max, "above": self.above, "below": self.below}
+        return {key: end for key, end in ends.items() if end is not None}
 
 
 class Move(Section):
     """What a policy does to one treatment column."""
 
-    shift: Numbers = Field((), max_length=MAX_POLICIES)
+    shift: Numbers = Field(default=(), max_length=MAX_POLICIES)
     """Added to the dose, after any `scale`. A list is a grid of policies, and gives a curve."""
-    scale: float | None = Field(None, gt=0)
+    scale: float | None = Field(default=None, gt=0)
     """Multiplies the dose. A discrete dose then goes to its nearest step, halves upwards."""
     set: Label | None = None
     """The arm, or the value of a discrete dose, that everyone gets."""
@@ -96,9 +104,9 @@ class Move(Section):
     """The highest dose that the policy assigns: a number or a column."""
     at_limit: Literal["keep", "clamp"] = "keep"
     """Whether a row that would pass a limit keeps its dose, or stops at the limit."""
-    where: dict[Name, Condition] = {}
+    where: dict[Name, Condition] = Field(default={})
     """Only rows that pass every condition are moved. A condition may read the dose itself."""
-    pieces: SkipJsonSchema[tuple[InstanceOf[Piece], ...]] = Field((), exclude=True)
+    pieces: SkipJsonSchema[tuple[InstanceOf[Piece], ...]] = Field(default=(), exclude=True)
     reads: SkipJsonSchema[Names] = ()
 
     @model_validator(mode="after")

@@ -16,16 +16,16 @@ from pipeline_lib.density.regressions import (
     curve_basis,
     effective_rows,
     fit_location,
+    fit_log_odds,
     fit_scale,
     optimism,
     sample_rows,
+    usual_range,
 )
 from pipeline_lib.density.shape import SHAPE_ROWS, fit_shape, hazard_basis, wave_tilts
 from pipeline_lib.density.spikes import fit_spikes
 from pipeline_lib.density.thresholds import Thresholds, fit_thresholds, smoothed_cuts
 from pipeline_lib.features import Training
-from pipeline_lib.learners.auto import fit_auto
-from pipeline_lib.learners.families import BINOMIAL
 from pipeline_lib.learners.model import Predict
 
 LEAST_INFORMATION = 0.05  # keeps a scoring step short when the dose is nearly determined
@@ -44,8 +44,8 @@ class Latent(NamedTuple):
 def fit_discrete_hazard(training: Training, bins: Bins) -> HazardFit:
     binned = binned_training(training, bins)
     if bins.count == 2:
-        model = fit_auto(replace(binned, target=1.0 - binned.target), BINOMIAL)
-        return lambda values: Hazards(np.zeros(1), model.predict(values)[:, None], None), model.notes
+        log_odds = fit_log_odds(binned, binned.target == 0)
+        return lambda values: Hazards(np.zeros(1), log_odds(values)[:, None], None), {}
     spikes, rest = fit_spikes(training, bins)
     latent = _fit_latent(binned_training(rest, bins), bins)
     masses = np.bincount(binned.target, binned.weights) / len(binned)
@@ -89,10 +89,13 @@ def _fit_latent(binned: Training, bins: Bins) -> Latent:
     varying = likeliest(curve(fitted), spread) if np.ptp(spread := scale(values)) else fit
     fit, scale = (varying, scale) if rows * (fit.loss - varying.loss) > SPREAD_COST else (fit, constant(1.0))
     widening = optimism(problem, fitted)
+    # Past the outer cuts, a centre says only how rare the other values are, which few rows can show.
+    low, high = usual_range(curve(fitted) @ fit.slopes)
+    low, high = min(low, fit.cuts[0]), max(high, fit.cuts[-1])
     return Latent(
         fit.link,
         smoothed_cuts(fit.cuts, masses * rows, bins.value_counts),
-        lambda values: curve(location(values)) @ fit.slopes,
+        lambda values: (curve(location(values)) @ fit.slopes).clip(low, high),
         lambda values: widening * scale(values),
         rows / len(binned),
     )

@@ -1,13 +1,12 @@
 """Values that a discrete dose takes far too often for any smooth law: a heap, or a covariate's own value."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline_lib.density.bins import Bins
-from pipeline_lib.density.regressions import sample_rows
+from pipeline_lib.density.regressions import fit_log_odds, sample_rows
 from pipeline_lib.features import Training
-from pipeline_lib.learners.auto import fit_auto
 from pipeline_lib.learners.families import BINOMIAL
 from pipeline_lib.learners.model import Predict
 
@@ -59,7 +58,7 @@ def fit_spikes(training: Training, bins: Bins) -> tuple[Spikes, Training]:
         is_met = bins.value_index(spike.doses(rest.features.values)) == bins.value_index(rest.target)
         if np.sum(~is_met) < FEWEST_ROWS:
             break
-        fitted.append((spike, fit_auto(replace(rest, target=1.0 * is_met), BINOMIAL).predict))
+        fitted.append((spike, fit_log_odds(rest, is_met)))
         index = spike.bin_index(training.features.values, bins)
         distances = (bins.index(training.target) - index)[index >= 0]
         sides.append(int(distances.min() >= 0) - int(distances.max() <= 0))

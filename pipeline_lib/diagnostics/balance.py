@@ -18,7 +18,7 @@ class Covariates:
         self.sample = sample
         self.terms: list[tuple[int, int | None]] = []  # a column, and one of its levels
         for index, variable in enumerate(sample.layout.covariates):
-            levels = [None]
+            levels: list[int | None] = [None]
             if variable.labels:
                 codes = sample.covariates[:, index]
                 counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(variable.labels))
@@ -42,10 +42,8 @@ class Covariates:
         levels = np.array([np.nan if level is None else level for _, level in self.terms])
         is_level = ~np.isnan(levels)
         # Sums are taken about a typical value, or a large offset would swamp the variance.
-        origin = (
-            np.nan_to_num(np.fmax.reduce(self.sample.covariates[:100], axis=0, initial=np.nan))[columns]
-            * ~is_level
-        )
+        typical = np.nan_to_num(np.fmax.reduce(self.sample.covariates[:100], axis=0, initial=np.nan))
+        origin = np.where(is_level, 0.0, typical[columns])
         missing, sums, squares = np.zeros((3, len(weights), len(columns)))
         for start in range(0, len(self.sample), BLOCK):
             block, part = self.sample.covariates[start : start + BLOCK], weights[:, start : start + BLOCK]
@@ -90,22 +88,15 @@ def covariate_rows(covariates: Covariates) -> Records:
 def balance_rows(everyone: Group, covariates: Covariates) -> Records:
     """Standardised differences between a comparison's two sides, before and after weighting."""
     rows = []
-    for comparison in (
-        comparison for comparison in everyone.question.comparisons if comparison.is_difference
-    ):
+    for comparison in everyone.question.differences:
         target, naming = everyone.question.targets[comparison.target], everyone.question.naming(comparison)
-        after = [
-            everyone.weights * everyone.raw_score(side, comparison.among).representer
-            for side in comparison.sides
-        ]
+        after = [everyone.raw_score(side, comparison.among).loads for side in comparison.sides]
         before = [everyone.weights * (everyone.sample.treatment[:, 0] == side) for side in comparison.sides]
         if target.kind == "policy":  # the weights should leave the covariates as they were in everyone
             after[1] = everyone.weights * everyone.population(None)
             before = [after[1] * everyone.is_observed, after[1]]
-            rows += [
-                naming | row
-                for row in _treatment_balance(everyone, Policy(target.moves, everyone.sample), after)
-            ]
+            policy = Policy(target.moves, everyone.sample)
+            rows += [naming | row for row in _treatment_balance(policy, *after)]
         means, variances, _ = covariates.moments(np.array([*before, *after]))
         spread = np.sqrt((variances[0] + variances[1]) / 2)
         spread[spread == 0] = np.nan
@@ -116,9 +107,8 @@ def balance_rows(everyone: Group, covariates: Covariates) -> Records:
     return rows
 
 
-def _treatment_balance(everyone: Group, policy: Policy, weights: list[np.ndarray]) -> Records:
+def _treatment_balance(policy: Policy, ratio: np.ndarray, population: np.ndarray) -> Records:
     """Weighted by the ratio, the observed dose should look like the assigned one."""
-    ratio, population = weights
     rows = []
     for index, change in policy.changes.items():
         doses = policy.observed[:, index]

@@ -20,32 +20,23 @@ def loss_rows(sample: Sample, nuisances: Nuisances) -> Records:
         rows.append(
             _row("outcome", arm, "rmse", np.sqrt(np.average(squares, weights=weights)), np.sqrt(baseline))
         )
-    for (index, component), heights in zip(_fitted(sample), nuisances.heights.T, strict=False):
-        baseline = (
-            np.nan
-            if component.kind == "continuous"
-            else _entropy(component.nearest_point(sample.treatment[:, index]), sample)
-        )
+    for (index, component), heights in zip(sample.layout.fitted, nuisances.heights.T, strict=False):
+        baseline = np.nan
+        if component.kind != "continuous":
+            baseline = _entropy(component.nearest_point(sample.treatment[:, index]), sample)
         role = "propensity" if component.kind == "arms" else "density"
         rows.append(_row(role, component.name, "log_loss", _log_loss(heights, sample), baseline))
     if not sample.is_observed.all():
         chances = np.where(sample.is_observed, nuisances.observed_chance, 1 - nuisances.observed_chance)
-        rows.append(
-            _row(
-                "missingness",
-                "",
-                "log_loss",
-                _log_loss(chances, sample),
-                _entropy(sample.is_observed, sample),
-            )
-        )
+        loss, baseline = _log_loss(chances, sample), _entropy(sample.is_observed, sample)
+        rows.append(_row("missingness", "", "log_loss", loss, baseline))
     return rows
 
 
 def law_rows(sample: Sample, nuisances: Nuisances) -> Records:
     """`calibration` is the largest gap between the doses' ranks in their laws and the uniform."""
     rows, ranks = [], iter(nuisances.ranks.T)
-    for (_, dose), heights in zip(_fitted(sample), nuisances.heights.T, strict=False):
+    for (_, dose), heights in zip(sample.layout.fitted, nuisances.heights.T, strict=False):
         if dose.kind != "arms":
             counts, edges = np.histogram(np.clip(next(ranks), 0, 1), 200, (0, 1), weights=sample.weights)
             rows.append(
@@ -64,7 +55,7 @@ def law_rows(sample: Sample, nuisances: Nuisances) -> Records:
 
 def choice_rows(sample: Sample, nuisances: Nuisances) -> Records:
     """One row for each thing that a fit chose, such as an ensemble's weight on a member."""
-    names = {f"law {index}": f"law of {component.name}" for index, component in _fitted(sample)}
+    names = {f"law {index}": f"law of {component.name}" for index, component in sample.layout.fitted}
     return [
         {
             "nuisance": names.get(notes["role"], notes["role"]),
@@ -78,19 +69,14 @@ def choice_rows(sample: Sample, nuisances: Nuisances) -> Records:
 
 
 def _flattened(notes: dict, prefix: str = "") -> list[tuple[str, str]]:
-    return [
-        pair
-        for key, value in notes.items()
-        for pair in (
+    pairs = []
+    for key, value in notes.items():
+        pairs += (
             _flattened(value, f"{prefix}{key}.")
             if isinstance(value, dict)
             else [(f"{prefix}{key}", str(value))]
         )
-    ]
-
-
-def _fitted(sample: Sample) -> list:
-    return list(enumerate(sample.layout.components))[sample.layout.fixed_components :]
+    return pairs
 
 
 def _row(nuisance: str, part: str, loss: str, value: float, baseline: float) -> dict:

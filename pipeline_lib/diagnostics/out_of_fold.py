@@ -21,12 +21,9 @@ def out_of_fold_columns(
     }
     if not sample.is_observed.all():
         columns["observed_chance"] = nuisances.observed_chance
-    fitted = sample.layout.components[sample.layout.fixed_components :]
     if not sample.layout.arms:
-        columns |= {
-            f"density_{part.name}": heights
-            for part, heights in zip(fitted, nuisances.heights.T, strict=False)
-        }
+        for (_, component), heights in zip(sample.layout.fitted, nuisances.heights.T, strict=False):
+            columns[f"density_{component.name}"] = heights
     correction = (everyone.outcome - nuisances.prediction) / everyone.floored(nuisances.observed_chance)
     for index, target in enumerate(question.targets):
         named = {"prediction": nuisances.assigned_predictions[:, index]}

@@ -3,8 +3,9 @@
 import numpy as np
 
 from pipeline_lib.findings import Records
-from pipeline_lib.inference.flags import effective_rows, unsupported_share
+from pipeline_lib.inference.flags import effective_rows
 from pipeline_lib.inference.group import Group
+from pipeline_lib.inference.support import unsupported_share
 from pipeline_lib.treatment.policy import Policy
 
 INFLUENTIAL_ROWS = 10
@@ -35,7 +36,7 @@ def overlap_rows(everyone: Group) -> Records:
             shares = {
                 "share_moved": float(np.average(policy.is_moved, weights=weights)),
                 "share_outside": float(np.average(policy.is_outside, weights=weights)),
-                "share_unsupported": unsupported_share(everyone, index, weights),
+                "share_unsupported": unsupported_share(everyone, index, policy, weights),
                 "share_crossing": nuisances.crossing_shares.get(index, np.nan),
             }
             rows.append(row | shares)
@@ -45,11 +46,8 @@ def overlap_rows(everyone: Group) -> Records:
 def influence_rows(everyone: Group) -> Records:
     """The rows whose removal would move each one-step difference most, and by about how much."""
     rows = []
-    for comparison in everyone.question.comparisons:
-        if (
-            not comparison.is_difference
-            or not (everyone.weights * everyone.population(comparison.among)).any()
-        ):
+    for comparison in everyone.question.differences:
+        if not (everyone.weights * everyone.population(comparison.among)).any():
             continue
         first, second = (everyone.raw_score(target, comparison.among).mean() for target in comparison.sides)
         influence = (first - second).influence

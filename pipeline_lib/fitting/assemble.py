@@ -1,4 +1,4 @@
-"""Joins the folds' fits into out-of-fold nuisances, and turns the treatment's law into each policy's ratio."""
+"""Joins the folds' fits into out-of-fold nuisances, with each policy's ratio from the treatment's law."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -38,7 +38,7 @@ def dose_law_of(sample: Sample, folds: Folds, fits: list[Fit], index: int) -> Do
 def assemble(
     sample: Sample, folds: Folds, fits: Iterable[dict[str, Fit]], *, policies: tuple[Moves, ...]
 ) -> Nuisances:
-    """`fits` yields one fold at a time, by role: `outcome`, `missingness`, `law <component>`, `ratio <target>`."""
+    """`fits` yields each fold's, by role: `outcome`, `missingness`, `law <component>`, `ratio <target>`."""
     arrays: dict[str, np.ndarray] = {}
     crossings: dict[int, list[np.ndarray]] = defaultdict(list)
     notes, bin_counts = [], {}
@@ -80,12 +80,11 @@ class _HeldOut:
         heights, ranks = {}, []
         for index, law in self.laws.items():
             values = self.observed[:, index]
-            heights[index] = law.height(values, law.component.on_point(values))
+            has_mass = law.component.on_point(values)
+            heights[index] = law.height(values, has_mass)
             if law.distribution is not None:
                 below = law.mass(np.full(count, -np.inf), values)
-                ranks.append(
-                    below - generator.random(count) * heights[index] * law.component.on_point(values)
-                )
+                ranks.append(below - generator.random(count) * heights[index] * has_mass)
         ratios, assigned_ratios = zip(*map(self._ratios, range(len(self.policies))), strict=True)
         return {
             "prediction": outcome["observed"],
@@ -107,9 +106,8 @@ class _HeldOut:
             inverse = 1 / np.maximum(self.laws[0].masses[:, target], TINY)
             return inverse * (self.observed[:, 0] == target), inverse
         policy = self.policies[target]
-        return density_ratio(policy, policy.observed, self.chain), density_ratio(
-            policy, policy.assigned, self.chain
-        )
+        at_observed = density_ratio(policy, policy.observed, self.chain)
+        return at_observed, density_ratio(policy, policy.assigned, self.chain)
 
     def crossings(self) -> dict[int, np.ndarray]:
         """For each policy that only a histogram sees, whether each moved row changes bin."""

@@ -10,6 +10,7 @@ from pipeline_lib.errors import Problems, StudyError
 from pipeline_lib.features import Features, Training
 from pipeline_lib.limits import MAX_FOLDS
 from pipeline_lib.sample.sample import Sample
+from pipeline_lib.sample.treatments import DOSE_HINT
 from pipeline_lib.sample.variables import Component
 
 MANY_ARMS = 10  # past this, a treatment with small arms is more likely a dose without its policy
@@ -68,14 +69,14 @@ def check_splittable(sample: Sample, folds: int) -> None:
         raise StudyError(f"crossfit.folds: {sample.unit_count} {noun} cannot fill {folds} folds; use fewer.")
     is_usable = sample.is_observed & (sample.weights > 0)
     least = 2 if sample.given_folds.size else folds
-    for index, component in enumerate(sample.layout.components):
+    for index, component in sample.layout.fitted:
         for code, arm in enumerate(component.labels):
             units = sample.units[is_usable & (sample.treatment[:, index] == code)]
             key = f"treatment: arm {arm!r} of {component.name!r}"
-            if len(units) < least and len(component.labels) > MANY_ARMS:
+            if len(units) < least and (arms := len(component.labels)) > MANY_ARMS:
                 raise StudyError(
-                    f"{key} has {len(units)} rows, too few for {folds} folds, and is one of {len(component.labels)} "
-                    "arms. If the treatment is a dose, add a policy, such as `policies: {one_more: {shift: 1}}`."
+                    f"{key} has {len(units)} rows, too few for {folds} folds, and is one of {arms} arms. "
+                    + DOSE_HINT
                 )
             if len(units) < least:
                 problems.add(
@@ -100,7 +101,7 @@ def check_folds(sample: Sample, folds: Folds) -> None:
             raise StudyError(f"{key}: it splits {split:,} clusters between folds; keep each cluster in one.")
     is_usable = sample.is_observed & (sample.weights > 0)
     needed = {"row with an outcome": is_usable}
-    for index, component in enumerate(sample.layout.components):
+    for index, component in sample.layout.fitted:
         needed |= _needed_rows(component, sample.treatment[:, index], is_usable)
     for what, is_one in needed.items():
         if np.count_nonzero(np.bincount(folds.fold[is_one])) < 2:

@@ -102,7 +102,7 @@ def _missingness(split: _Split, policies: tuple[Moves, ...]) -> Fit:
 
 
 def _under_policies(predict: Predictor, split: _Split, policies: tuple[Moves, ...]) -> dict[str, np.ndarray]:
-    """Predictions at the observed treatment and at each policy's. A row that stays keeps its own, to the bit."""
+    """Predictions at the observed treatment and at each policy's. A row that stays keeps its own."""
     components = split.sample.treatment.shape[1]
     values = split.sample.features(split.held_out, components).values
     observed = predict(values)
@@ -117,10 +117,12 @@ def _under_policies(predict: Predictor, split: _Split, policies: tuple[Moves, ..
 
 
 def _ratio(split: _Split, policies: tuple[Moves, ...]) -> Fit:
-    """The odds that a treatment was assigned by the policy and not observed are the policy's density ratio."""
+    """The odds that a treatment was assigned by the policy, and not observed, are its density ratio."""
     sample, (moves,) = split.sample, policies
     rows = np.flatnonzero(split.trains & Policy(moves, sample).is_gated_in)
     taught, asked = Policy(moves, sample, rows), Policy(moves, sample, split.held_out)
+    if not taught.is_moved.any():
+        return Fit(dict.fromkeys(("observed", "assigned"), np.ones(len(split.held_out))), {})
     # Where the policy cannot land, the ratio is known to be zero, and there is nothing to learn.
     reachable = taught.can_reach(taught.observed)
     stacked = np.concatenate([rows[reachable], rows])
@@ -131,7 +133,7 @@ def _ratio(split: _Split, policies: tuple[Moves, ...]) -> Fit:
     def ratio(treatment: np.ndarray) -> np.ndarray:
         natural, assigned = model.predict(_with_atoms(sample, split.held_out, treatment).values).T
         odds = assigned / np.maximum(natural, 1e-12) * asked.can_reach(treatment)
-        return np.where(asked.is_gated_in & taught.is_moved.any(), odds, 1.0)
+        return np.where(asked.is_gated_in, odds, 1.0)
 
     return Fit({"observed": ratio(asked.observed), "assigned": ratio(asked.assigned)}, model.notes)
 

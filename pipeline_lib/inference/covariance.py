@@ -29,13 +29,30 @@ def covariance(sample: Sample, influences: Sequence[tuple[Rows, np.ndarray]]) ->
     )
 
 
-def degrees_of_freedom(sample: Sample, rows: Rows) -> float:
-    """Units less strata, among some rows; infinite for a simple sample of rows."""
+def degrees_of_freedom(sample: Sample, rows: Rows, loads: Sequence[np.ndarray]) -> float:
+    """Infinite for a simple sample of rows. Otherwise units less strata, where unequal units count for less.
+
+    `loads` holds, for each mean in a comparison, its weight on each row's outcome.
+    """
     if not _is_complex(sample):
         return np.inf
-    is_counted = sample.weights[rows] * sample.target_weights[rows] > 0
-    units, strata = (len(pd.unique(codes[rows][is_counted])) for codes in (sample.units, sample.strata))
-    return float(max(units - strata, min(units - 1, 1)))
+    units, parts = sample.units[rows], np.zeros(sample.unit_count)
+    for load in loads:
+        shares = np.bincount(units, load, len(parts)) / load.sum()
+        parts += shares * np.sum(shares**2)  # a mean that rests on fewer units brings more of the variance
+    is_used = parts[units] > 0
+    count, strata = np.count_nonzero(parts), len(pd.unique(sample.strata[rows][is_used]))
+    effective = parts.sum() ** 2 / np.sum(parts**2)
+    return max(float((effective - 1) * (count - strata) / (count - 1)), 1.0)
+
+
+def independent_share(sample: Sample, rows: Rows, trait: np.ndarray, is_counted: np.ndarray) -> float:
+    """How many independent rows each row is worth as evidence of a trait that clusters may share."""
+    if sample.unit_count == len(sample):
+        return 1.0
+    centred = trait[is_counted] - trait[is_counted].mean()
+    alone = np.sum(centred**2)
+    return float(alone / max(np.sum(np.bincount(sample.units[rows][is_counted], centred) ** 2), alone))
 
 
 def _is_complex(sample: Sample) -> bool:
@@ -43,12 +60,22 @@ def _is_complex(sample: Sample) -> bool:
 
 
 def _unit_totals(sample: Sample, influences: Sequence[tuple[Rows, np.ndarray]], units: int) -> Any:
+    if units < len(sample):
+        influences = [(rows, values * _leverage_factors(sample, rows)) for rows, values in influences]
     if all(isinstance(rows, slice) for rows, _ in influences):
         return np.array([np.bincount(sample.units, values, units) for _, values in influences])
     estimates = np.repeat(np.arange(len(influences)), [len(values) for _, values in influences])
     members = np.concatenate([sample.units[rows] for rows, _ in influences])
     values = np.concatenate([values for _, values in influences])
     return sparse.csr_array((values, (estimates, members)), shape=(len(influences), units))
+
+
+def _leverage_factors(sample: Sample, rows: Rows) -> np.ndarray:
+    """A heavy cluster pulls the estimate to itself and hides its own error. Equal clusters get 1."""
+    units = sample.units[rows]
+    totals = np.bincount(units, sample.weights[rows] * sample.target_weights[rows])
+    others = 1 - totals / (totals.sum() or 1.0)
+    return np.sqrt((1 - 1 / sample.unit_count) / np.where(others > 0, others, 1.0))[units]
 
 
 def _dense(matrix: Any) -> np.ndarray:

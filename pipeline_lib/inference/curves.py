@@ -18,20 +18,18 @@ def effect_curve(
     values = group.sample.column(column)
     is_known = ~np.isnan(values)
     population = group.population(comparison.among)
-    seen = values[is_known & (population > 0)]
+    is_averaged = is_known & (population * group.weights > 0)
+    seen = values[is_averaged if len(np.unique(values[is_averaged])) > 1 else is_known]
     knots = np.unique(np.quantile(seen, KNOT_QUANTILES, method="nearest"))
-    grid = np.linspace(*np.quantile(seen, GRID_QUANTILES), GRID_POINTS)
-    if len(knots) < 2:
-        knots, grid = (
-            np.array([seen.min(), seen.min() + (np.ptp(seen) or 1)]),
-            np.linspace(seen.min(), seen.max(), GRID_POINTS),
-        )
+    low, high = np.quantile(seen, GRID_QUANTILES)
+    if len(knots) < 2:  # nearly every row has one value
+        low, high = knots = np.array([seen.min(), seen.max()])
+    grid = np.linspace(low, high, GRID_POINTS)
 
     basis, weights = _natural_spline(np.where(is_known, values, knots[0]), knots), group.weights * is_known
-    sides = comparison.sides.items()
-    signal = sum(
-        sign * group.finished(group.raw_score(target, comparison.among)).values for target, sign in sides
-    )
+    signal = np.zeros(len(group))
+    for target, sign in comparison.sides.items():
+        signal += sign * group.finished(group.raw_score(target, comparison.among)).values
     bread = np.linalg.pinv((basis.T * (weights * population)) @ basis, hermitian=True)
     coefficients = bread @ (basis.T @ (weights * signal))
     influences = bread @ (basis.T * (weights * (signal - population * (basis @ coefficients))))

@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import replace
-
 from typing import Self
 
 import numpy as np
@@ -52,6 +51,14 @@ class Group:
         return self.sample.weights[self.rows]
 
     @property
+    def weights_bar(self) -> np.ndarray:
+        return self.sample.weights_bar[self.rows, self.repeat % self.sample.weights_bar.shape[1]]
+
+    def row_numbers(self, places: np.ndarray) -> np.ndarray:
+        """Where some of the group's rows stand in the sample."""
+        return places if isinstance(self.rows, slice) else self.rows[places]
+
+    @property
     def is_observed(self) -> np.ndarray:
         return ~np.isnan(self.sample.outcome[self.rows])
 
@@ -69,7 +76,7 @@ class Group:
     def representer(
         self, target: int, among: int | None, ratios: np.ndarray, chances: np.ndarray
     ) -> np.ndarray:
-        """The weight on an observed residual, from the ratio and the chance of being observed at some treatment."""
+        """The weight on an observed residual, from the ratio and the chance of an outcome."""
         if among is None:
             weights = self.clipped(target, ratios)
         elif among == target:
@@ -77,8 +84,7 @@ class Group:
         else:
             propensity = np.minimum(self.nuisances.propensities[self.rows, among], 1 - self.floors[target])
             weights = propensity * self.clipped(target, ratios)
-        bar = self.sample.weights_bar[self.rows, self.repeat % self.sample.weights_bar.shape[1]]
-        return bar * weights / self.floored(chances)
+        return self.weights_bar * weights / self.floored(chances)
 
     def floored(self, chances: np.ndarray) -> np.ndarray:
         return np.maximum(chances, max(self.chance_floor, np.finfo(float).eps))
@@ -99,11 +105,10 @@ class Group:
         )
 
     def normaliser(self, raw: Score) -> float:
-        if not self.question.normalise_weights or not (
-            total := np.sum(raw.sampling_weights * raw.representer)
-        ):
+        if not self.question.normalise_weights:
             return 1.0
-        return np.sum(raw.sampling_weights * raw.population) / total
+        total = raw.loads.sum()
+        return np.sum(raw.sampling_weights * raw.population) / total if total else 1.0
 
     def finished(self, score: Score) -> Score:
         """A raw score, normalised and targeted as the question asks."""
@@ -112,7 +117,7 @@ class Group:
         return targeted(score, self._bounds(score)) if self.question.estimator == "tmle" else score
 
     def _bounds(self, score: Score) -> tuple[float, float]:
-        """What TMLE's means stay within. A prediction past the observed outcomes widens it, and is not cut."""
+        """What TMLE's means stay within. A prediction past the outcomes widens it, and is not cut."""
         if self.sample.layout.is_binary:
             return 0.0, 1.0
         spans = (score.outcome, score.prediction, score.assigned_prediction)

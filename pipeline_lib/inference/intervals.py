@@ -63,9 +63,8 @@ def equality_test(values: np.ndarray, covariance: np.ndarray, freedom: float) ->
     if np.isinf(freedom):
         p_value = special.chdtrc(rank, statistic)
     else:
-        p_value = special.fdtrc(
-            rank, freedom - rank + 1, statistic * (freedom - rank + 1) / (freedom * rank or 1)
-        )
+        left = max(freedom - rank + 1, 1)
+        p_value = special.fdtrc(rank, left, statistic * left / (freedom * max(rank, 1)))
     return {"statistic": statistic, "degrees_of_freedom": rank, "p_value": float(p_value) if rank else 1.0}
 
 

@@ -23,6 +23,10 @@ class Question:
     subgroups: tuple[str, ...] = ()
     curves: tuple[str, ...] = ()
 
+    @property
+    def differences(self) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.is_difference]
+
     def naming(self, comparison: Comparison) -> dict[str, str]:
         """The columns that identify a comparison in any table."""
         reference = "" if comparison.reference is None else self.targets[comparison.reference].name
@@ -86,8 +90,8 @@ def _check_scales(analysis: Analysis, sample: Sample, problems: Problems) -> Non
         if low < least or high > most:
             wanted = f"from {least:g} to {most:g}" if np.isfinite(most) else f"of {least:g} or more"
             problems.add(
-                f"estimands: {estimand} needs an outcome {wanted}, but {analysis.outcome!r} runs from {low:g} "
-                f"to {high:g}; use `ate`, or name one of two values as the `event`."
+                f"estimands: {estimand} needs an outcome {wanted}, but {analysis.outcome!r} runs from "
+                f"{low:g} to {high:g}; use `ate`, or name one of two values as the `event`."
             )
 
 

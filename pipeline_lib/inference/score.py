@@ -1,6 +1,7 @@
 """The one score. Every estimate is a weighted mean of  Q(d(A, W), W) + r(A, W) (Y - Q(A, W))."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,9 +21,13 @@ class Score:
 
     @property
     def values(self) -> np.ndarray:
-        return self.population * self.assigned_prediction + self.representer * (
-            self.outcome - self.prediction
-        )
+        residual = self.outcome - self.prediction
+        return self.population * self.assigned_prediction + self.representer * residual
+
+    @cached_property
+    def loads(self) -> np.ndarray:
+        """The weight on each row's outcome."""
+        return self.sampling_weights * self.representer
 
     def mean(self) -> Estimate:
         return weighted_ratio(self.values, self.population, self.sampling_weights)

@@ -1,5 +1,6 @@
 """Bounds on an effect under an omitted confounder, robustness values, and benchmarks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,7 @@ class Exposure:
         self.repeats = repeats
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return np.array([repeat.get(name, np.nan) for repeat in self.repeats], dtype=float)
-
-    @property
-    def is_identified(self) -> bool:
-        return not np.isnan(self["estimate"]).any()
+        return np.array([repeat[name] for repeat in self.repeats], dtype=float)
 
     def bound(self, factor: float) -> tuple[float, float]:
         """The estimate moved by a signed bias, and its standard error."""
@@ -42,11 +39,20 @@ class Exposure:
         return float(value), float(error)
 
 
+def exposures_by_effect(by_repeat: Iterable[list[dict[str, Any]]]) -> dict[tuple[str, ...], dict[int, Any]]:
+    """Each effect's exposure in the repeats that gave it a number."""
+    found: dict[tuple[str, ...], dict[int, Any]] = {}
+    for repeat, exposures in enumerate(by_repeat):
+        for exposure in exposures:
+            found.setdefault(tuple(exposure[key] for key in NAMING), {})[repeat] = exposure
+    return found
+
+
 def sensitivity_row(exposure: Exposure, settings: Sensitivity, level: float) -> dict[str, Any]:
     factor = bias_factor(settings.outcome_share, settings.treatment_share, settings.correlation)
     (lower, lower_se), (upper, upper_se) = exposure.bound(-factor), exposure.bound(factor)
     one_sided = float(quantile(level, exposure.freedom))
-    is_plug_in = bool(exposure["is_plug_in"].any())
+    plug_in = "poor ratio: the weights' debiased variance was negative, so their mean square is used"
     return exposure.naming | {
         "estimate": exposure.bound(0)[0],
         "lower": lower,
@@ -58,8 +64,7 @@ def sensitivity_row(exposure: Exposure, settings: Sensitivity, level: float) -> 
         "robustness_value": _robustness(exposure, settings, 0.0),
         "robustness_value_ci": _robustness(exposure, settings, one_sided),
         "bias_scale": float(np.median(exposure["bias_scale"])),
-        "flags": "poor ratio: the weights' debiased variance was negative, so their mean square is used"
-        * is_plug_in,
+        "flags": plug_in if exposure["is_plug_in"].any() else "",
     }
 
 
@@ -99,5 +104,5 @@ def benchmark_row(full: Exposure, short: Exposure, covariates: str) -> dict[str,
         "treatment_share": float(treatment_share),
         "correlation": float(np.median(np.sign(change) * np.minimum(size, 1))),
         "change": float(np.median(change)),
-        "flags": "clipped: a share fell outside 0 to 1" * bool(((shares < 0) | (shares >= 1)).any()),
+        "flags": "clipped: a share fell outside 0 to 1" if ((shares < 0) | (shares >= 1)).any() else "",
     }

@@ -15,7 +15,7 @@ def targeted(score: Score, bounds: tuple[float, float]) -> Score:
     from scipy.optimize import brentq
 
     low, width = bounds[0], bounds[1] - bounds[0]
-    weights = score.sampling_weights * score.representer
+    weights = score.loads
     if not width or not weights.any():
         return score
     observed, assigned = (

@@ -57,7 +57,13 @@ def boost(
     scale = np.sum(weights * family.derivatives(offset[is_held_out], target)[1] ** 2)
 
     def losses(mean: np.ndarray, _: Any) -> tuple[str, float, bool]:
-        history[2:] = [weights * family.derivatives(family.link(np.clip(mean, 1e-12, 1 - 1e-12) if family.name == "cross_entropy" else mean), target)[0]]
+        history[2:] = [
+            weights
+            * family.derivatives(
+                family.link(np.clip(mean, 1e-12, 1 - 1e-12) if family.name == "cross_entropy" else mean),
+                target,
+            )[0]
+        ]
         return "loss", history[2].sum(), False
 
     fitted = dataset(~is_held_out)

@@ -45,7 +45,9 @@ class Encoder:
     @property
     def sources(self) -> np.ndarray:
         """The feature that each encoded column comes from."""
-        widths = [len(shown) if count else 1 for count, shown in zip(self.levels, self.indicated, strict=True)]
+        widths = [
+            len(shown) if count else 1 for count, shown in zip(self.levels, self.indicated, strict=True)
+        ]
         return np.concatenate([np.repeat(np.arange(len(widths)), widths), self.incomplete])
 
     def plain(self, values: np.ndarray) -> np.ndarray:

@@ -62,8 +62,8 @@ def check_analysis(table: Table, analysis: Analysis) -> Checked:
 
 def cut_bins(analysis: Analysis, sample: Sample) -> dict[int, dict[str, Any]]:
     problems, bins = Problems(), {}
-    for index, dose in enumerate(sample.layout.components):
-        if dose.kind != "arms" and index >= sample.layout.fixed_components:
+    for index, dose in sample.layout.fitted:
+        if dose.kind != "arms":
             doses, is_discrete = sample.treatment[:, index], dose.kind == "discrete"
             doses = doses if is_discrete else doses[~dose.on_point(doses)]
             with problems.gathered(f"dose {dose.name!r}: "):

@@ -7,12 +7,13 @@ from pipeline_lib.config.analysis import Analysis
 from pipeline_lib.errors import Problems, StudyError
 from pipeline_lib.limits import MAX_LEVELS
 from pipeline_lib.sample.columns import Columns
+from pipeline_lib.sample.notes import ID_LIKE_ROWS, covariate_notes, dose_notes, row_notes
 from pipeline_lib.sample.sample import Layout, Sample
 from pipeline_lib.sample.treatments import read_treatment
-from pipeline_lib.sample.variables import Component, Variable, as_text
+from pipeline_lib.sample.variables import Variable, as_text
 from pipeline_lib.table import Table
 
-ID_LIKE_SHARE, ID_LIKE_ROWS = 0.9, 20  # text with this many distinct values for each row names the rows
+ID_LIKE_SHARE = 0.9  # text with this many distinct values for each row names the rows
 COPY_BLOCK = 4096  # rows that stay in the processor's cache while columns are interleaved
 
 
@@ -39,9 +40,7 @@ def prepare_data(table: Table, analysis: Analysis) -> Sample:
         weights = columns.weights("sampling_weights", analysis.sampling_weights)
     with problems.gathered():
         target_weights = columns.weights("target_weights", analysis.target_weights)
-        weights_bar = [columns.weights("weights_bar", name) for name in analysis.weights_bar] or [
-            target_weights
-        ]
+        weights_bar = [columns.weights("weights_bar", name) for name in analysis.weights_bar]
     with problems.gathered():
         units, unit_names, strata = _design(columns, analysis, ids)
     with problems.gathered():
@@ -58,7 +57,7 @@ def prepare_data(table: Table, analysis: Analysis) -> Sample:
         "no_outcome": len(columns) - len(observed),
         "clusters": int(units.max() + 1) * bool(analysis.cluster),
     }
-    notes = (*_row_notes(flow), *_covariate_notes(analysis, covariates), *_dose_notes(components[fixed:]))
+    notes = (*row_notes(flow), *covariate_notes(analysis, covariates), *dose_notes(components[fixed:]))
     is_binary = bool(((observed == 0) | (observed == 1)).all())
     return Sample(
         ids=ids,
@@ -67,7 +66,7 @@ def prepare_data(table: Table, analysis: Analysis) -> Sample:
         covariates=covariates,
         weights=np.ones(len(ids)) if np.ptp(weights) == 0 else weights / weights.mean(),
         target_weights=target_weights,
-        weights_bar=np.column_stack(weights_bar),
+        weights_bar=np.column_stack(weights_bar or [target_weights]),
         units=units,
         unit_hashes=pd.util.hash_array(unit_names, categorize=False),
         strata=strata,
@@ -86,8 +85,9 @@ def id_order(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray | N
     if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
         first, second = table.row_numbers[order[repeats[0] : repeats[0] + 2]]
         raise StudyError(
-            f"id: column {name!r} repeats {len(repeats):,} of its values, such as {as_text(ids[repeats[0]])!r} "
-            f"in rows {first} and {second}; give each row its own id, or name the column as `cluster`."
+            f"id: column {name!r} repeats {len(repeats):,} of its values, such as "
+            f"{as_text(ids[repeats[0]])!r} in rows {first} and {second}; give each row its own id, "
+            "or name the column as `cluster`."
         )
     return ids, None if (np.diff(order) == 1).all() else order
 
@@ -135,9 +135,8 @@ def _covariates(columns: Columns, analysis: Analysis) -> tuple[np.ndarray, tuple
     problems.refuse_if_any()
     matrix = np.empty((len(columns), len(read)))
     for start in range(0, len(matrix) if read else 0, COPY_BLOCK):
-        matrix[start : start + COPY_BLOCK] = np.array(
-            [values[start : start + COPY_BLOCK] for values in read]
-        ).T
+        block = slice(start, start + COPY_BLOCK)
+        matrix[block] = np.array([values[block] for values in read]).T
     return matrix, tuple(variables)
 
 
@@ -159,46 +158,8 @@ def _design(
             "numbered within strata, give `cluster` a column that joins the two numbers."
         )
     if (is_lone := np.bincount(of_unit)[strata] < 2).any():
+        stratum, unit = as_text(stratum_names[is_lone][0]), "cluster" if analysis.cluster else "row"
         raise StudyError(
-            f"strata: stratum {as_text(stratum_names[is_lone][0])!r} has one "
-            f"{'cluster' if analysis.cluster else 'row'}, which gives no variance; merge it with a similar one."
+            f"strata: stratum {stratum!r} has one {unit}, which gives no variance; merge it with another."
         )
     return units, names, strata
-
-
-def _row_notes(flow: dict[str, int]) -> list[str]:
-    told = {
-        "no_treatment": "Rows left out because they have no treatment",
-        "no_outcome": "Rows with no outcome, kept by modelling who is observed",
-    }
-    return [f"{text}: {flow[key]:,} of {flow['read']:,}." for key, text in told.items() if flow[key]]
-
-
-def _covariate_notes(analysis: Analysis, covariates: np.ndarray) -> list[str]:
-    names = analysis.adjusted_for
-    notes = [
-        f"Column {name!r} joins the covariates, because a policy, subgroup or curve reads it."
-        for name in names[len(set(analysis.covariates)) :]
-    ]
-    if np.isnan(covariates.sum()):
-        gaps = zip(names, np.isnan(covariates).sum(axis=0), strict=True)
-        listed = ", ".join(f"{name} ({count:,})" for name, count in gaps if count)
-        notes.append(
-            f"Missing covariates are imputed within each training fold, with an indicator: {listed}."
-        )
-    head = covariates[: ID_LIKE_ROWS * 10]
-    for index in np.flatnonzero((head == np.rint(head)).all(axis=0)):
-        values = covariates[:, index]
-        if len(values) > ID_LIKE_ROWS and np.ptp(values) < 20 * len(values) and pd.Index(values).is_unique:
-            notes.append(f"Covariate {names[index]!r} is a different whole number in every row, like an id.")
-    return notes
-
-
-def _dose_notes(components: tuple[Component, ...]) -> list[str]:
-    notes = []
-    for dose in components:
-        if dose.kind == "discrete":
-            notes.append(f"Dose {dose.name!r} is taken as discrete, with {len(dose.points):,} values.")
-        elif dose.kind == "continuous" and dose.points:
-            notes.append(f"Dose {dose.name!r} has atoms at {', '.join(map(as_text, dose.points))}.")
-    return notes

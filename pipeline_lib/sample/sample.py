@@ -25,6 +25,11 @@ class Layout:
         """The arms' labels; none for a dose or a vector."""
         return self.components[0].labels if len(self.components) == 1 else ()
 
+    @property
+    def fitted(self) -> list[tuple[int, Component]]:
+        """The components that need a law, with their places."""
+        return list(enumerate(self.components))[self.fixed_components :]
+
     def variable(self, name: str) -> Variable:
         return next(found for found in (*self.components, *self.covariates) if found.name == name)
 

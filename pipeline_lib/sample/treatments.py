@@ -17,14 +17,17 @@ def read_treatment(columns: Columns, analysis: Analysis) -> tuple[np.ndarray, tu
     moves = [item for policy in analysis.policies for item in analysis.moves(policy).items()]
     moved = {name for name, _ in moves}
     shifted = {name for name, move in moves if move.set is None}
-    clamped = {name for name, move in moves if move.at_limit == "clamp"}
+    collapsed = {name for name, move in moves if move.at_limit == "clamp" or move.set is not None}
+
+    def is_dose(name: str) -> bool:
+        if name in shifted or not moves or columns.is_text(name):
+            return name in shifted
+        # Numbers that a policy only sets are arms if they are few. Those that none moves are predictors.
+        return len(np.unique(columns.raw(name))) > (FEW_VALUES if name in moved else 2)
 
     read = []
     for name in analysis.treatment:
-        is_idle_dose = (
-            bool(moves) and not columns.is_text(name) and len(np.unique(columns.raw(name))) > FEW_VALUES
-        )
-        if name in shifted or is_idle_dose:
+        if is_dose(name):
             doses = columns.numbers("treatment", name, "a policy can shift or scale only numbers")
             read.append(describe_dose(name, doses, analysis.dose_of(name)))
         else:
@@ -34,7 +37,7 @@ def read_treatment(columns: Columns, analysis: Analysis) -> tuple[np.ndarray, tu
 
     def place(component: Component) -> tuple[bool, bool, bool]:
         # Only the chain's last law can take an interval of doses onto an atom.
-        is_absorbing = component.kind == "continuous" and component.name in clamped
+        is_absorbing = component.kind == "continuous" and component.name in collapsed
         return component.name in moved, component.kind != "arms", is_absorbing
 
     read.sort(key=lambda pair: place(pair[1]))
@@ -52,7 +55,8 @@ def _arms(
         )
     if len(labels) > MAX_ARMS:
         raise StudyError(
-            f"treatment: column {name!r} has {len(labels):,} values, and the limit is {MAX_ARMS} arms. {DOSE_HINT}"
+            f"treatment: column {name!r} has {len(labels):,} values, and the limit is {MAX_ARMS} arms. "
+            + DOSE_HINT
         )
     in_order = [label for label in source_order if label in labels] or labels
     controls = [label for label in source_order if label in labels and label.casefold() in BASELINE_WORDS]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pipeline_lib.errors import StudyError, did_you_mean
 
@@ -29,6 +30,14 @@ class Variable:
     def text_of(self, value: float) -> str:
         return self.labels[int(value)] if self.labels else as_text(float(value))
 
+    def decoded(self, values: np.ndarray) -> np.ndarray:
+        """The values as the user knows them: labels in place of codes, and numbers where all are numbers."""
+        if not self.labels:
+            return values
+        numbers = pd.to_numeric(np.array(self.labels, dtype=object), errors="coerce")
+        known = np.array(self.labels, dtype=object) if np.isnan(numbers).any() else numbers
+        return np.append(known, np.nan)[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
     def value_of(self, given: object) -> float:
         """The number or code that a study means by a label, however it spells it."""
         text = " ".join(as_text(given).split())
@@ -38,6 +47,8 @@ class Variable:
                 return float(same_truth is TRUE_WORDS) if same_truth else float(text)
             except ValueError:
                 raise StudyError(f"column {self.name!r} holds numbers, and {text!r} is not one.") from None
+        if text in self.labels:
+            return float(self.labels.index(text))
         folded = [label.casefold() for label in self.labels]
         spellings = [text.casefold(), self.stored_codes.get(text, "").casefold()]
         if set(folded) <= TRUE_WORDS | FALSE_WORDS:

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pipeline_lib.config.policies import Condition, Move, Piece
+from pipeline_lib.config.policies import Move, Piece
 from pipeline_lib.sample.sample import Sample
 from pipeline_lib.sample.variables import Component
+from pipeline_lib.treatment.conditions import passes, range_of
 
 Rows = np.ndarray | slice
 
@@ -21,28 +22,11 @@ class Preimage:
     factor: np.ndarray
 
 
-def _range_of(condition: Condition) -> tuple[float, float]:
-    """The closed interval that a condition allows."""
-    lows = [condition.min, None if condition.above is None else np.nextafter(condition.above, np.inf)]
-    highs = [condition.max, None if condition.below is None else np.nextafter(condition.below, -np.inf)]
-    return (
-        max((low for low in lows if low is not None), default=-np.inf),
-        min((high for high in highs if high is not None), default=np.inf),
-    )
-
-
-def passes(condition: Condition, values: np.ndarray) -> np.ndarray:
-    if condition.any_of:
-        return np.isin(values, condition.any_of)
-    low, high = _range_of(condition)
-    return (values >= low) & (values <= high)
-
-
 class Change:
     """What a policy does to one component of the treatment."""
 
     def __init__(self, move: Move, component: Component, sample: Sample, rows: Rows) -> None:
-        self.move, self.component = move, component
+        self.move, self.component, self._sample, self._rows = move, component, sample, rows
         self.columns = {name: sample.column(name)[rows] for name in [component.name, *move.columns]}
         self.lowest, self.highest = self._bound(move.min, -np.inf), self._bound(move.max, np.inf)
         self.is_gated_in = np.ones(len(self.columns[component.name]), dtype=bool)
@@ -69,11 +53,7 @@ class Change:
         if self.component.kind == "continuous":
             stays = ~self._moves(doses, self._proposed(doses)) & ~self.is_clamped(doses)
             for source, factor in [(doses, stays * 1.0), *self._inverses(doses)]:
-                is_valid = (
-                    ~has_mass
-                    & (factor > 0)
-                    & (stays & (source == doses) | ~self.component.is_outside(source))
-                )
+                is_valid = ~has_mass & (factor > 0) & ((source == doses) | ~self.component.is_outside(source))
                 found.append(Preimage(np.where(is_valid, source, doses), np.where(is_valid, factor, 0.0)))
         return [preimage for preimage in found if preimage.factor.any()]
 
@@ -91,7 +71,7 @@ class Change:
         else:
             return []
         own = self.move.where.get(self.component.name)
-        first, last = (-np.inf, np.inf) if own is None else (0.0, 0.0) if own.any_of else _range_of(own)
+        first, last = (-np.inf, np.inf) if own is None else (0.0, 0.0) if own.any_of else range_of(own)
         intervals = []
         for limit, start, stop in landings:
             start, stop = np.maximum(start, first), np.minimum(stop, last)
@@ -101,11 +81,15 @@ class Change:
         return intervals
 
     def _bound(self, bound: float | str | None, default: float) -> np.ndarray | float:
-        return self.columns[bound] if isinstance(bound, str) else default if bound is None else bound
+        if isinstance(bound, str):
+            return self.columns[bound]
+        return default if bound is None else bound
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        return pd.DataFrame({name: self.columns[name] for name in self.move.columns})
+        """What a user's own functions see."""
+        variable = self._sample.layout.variable
+        return pd.DataFrame({name: variable(name).decoded(self.columns[name]) for name in self.move.columns})
 
     def _in_piece(self, piece: Piece, doses: np.ndarray) -> np.ndarray:
         return (doses >= self._bound(piece.lower, -np.inf)) & (doses < self._bound(piece.upper, np.inf))
@@ -150,26 +134,40 @@ class Change:
         inverses = []
         for piece in self.move.pieces:
             with np.errstate(all="ignore"):
-                source = np.broadcast_to(
-                    np.asarray(piece.inverse(doses, self._table), dtype=float), doses.shape
-                )
+                source = np.asarray(piece.inverse(doses, self._table), dtype=float)
                 returns = np.abs(piece.forward(source, self._table) - doses) <= self.component.tolerance
-                is_valid = self._in_piece(piece, source) & self._applies(source) & returns
-                inverses.append(
-                    (source, np.where(is_valid, 1 / np.abs(piece.derivative(source, self._table)), 0))
-                )
+                jacobian = 1 / np.abs(np.asarray(piece.derivative(source, self._table), dtype=float))
+            is_valid = self._in_piece(piece, source) & self._applies(source) & np.asarray(returns)
+            inverses.append((source, np.where(is_valid, jacobian, 0)))
         return inverses
 
     def _from_points(self, doses: np.ndarray, has_mass: np.ndarray) -> list[Preimage]:
         """Tries each value with mass in turn, and packs a row's k-th hit into the k-th preimage."""
-        found: list[Preimage] = []
-        hits = np.zeros(len(doses), dtype=int)
+        if not has_mass.any():
+            return []
+        # Rows that agree in all that the change reads share their preimages, so one stands for each kind.
+        names = self.move.columns if self.move.pieces else self.move.limit_columns
+        wanted = np.where(has_mass, doses, np.nan)
+        kinds, examples = _kinds([wanted, self.is_gated_in, *(self.columns[name] for name in names)])
+        rows = np.arange(len(self._sample))[self._rows]
+        change, wanted = Change(self.move, self.component, self._sample, rows[examples]), wanted[examples]
+        sources, hits = list[np.ndarray](), np.zeros(len(wanted), dtype=int)
         for point in self.component.points:
-            rows = np.flatnonzero(has_mass & (self.forward(np.full(len(doses), point)) == doses))
-            for rank in np.flatnonzero(np.bincount(hits[rows])):
-                if rank == len(found):
-                    found.append(Preimage(doses.copy(), np.zeros(len(doses))))
-                chosen = rows[hits[rows] == rank]
-                found[rank].source[chosen], found[rank].factor[chosen] = point, 1.0
-            hits[rows] += 1
-        return found
+            lands = change.forward(np.full(len(wanted), point)) == wanted
+            for rank in np.unique(hits[lands]):
+                if rank == len(sources):
+                    sources.append(np.full(len(wanted), np.nan))
+                sources[rank][lands & (hits == rank)] = point
+            hits += lands
+        by_row = (source[kinds] for source in sources)
+        return [Preimage(np.where(np.isnan(found), doses, found), 1.0 - np.isnan(found)) for found in by_row]
+
+
+def _kinds(columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each distinct row of the columns, and one row that has each code."""
+    kinds = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        kinds = pd.factorize(kinds * len(kinds) + pd.factorize(column, use_na_sentinel=False)[0])[0]
+    examples = np.empty(kinds.max() + 1, dtype=np.intp)
+    examples[kinds] = np.arange(len(kinds))
+    return kinds, examples

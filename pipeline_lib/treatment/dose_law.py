@@ -58,7 +58,7 @@ class DoseLaw:
 
     @property
     def edges(self) -> np.ndarray:
-        """A histogram's edges, in the dose's units. A flexible law has a row of standardised edges for each fold."""
+        """In the dose's units for a histogram. A flexible law has a row of standardised edges for each fold."""
         edges = [_distribution(law).edges for law in self._laws]
         return edges[0] if all(np.array_equal(edges[0], other) for other in edges) else np.array(edges)
 

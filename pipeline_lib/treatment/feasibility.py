@@ -1,36 +1,50 @@
 """Refuses, before any fit, a policy whose mean the data cannot identify, and offers one that works."""
 
+import json
+from typing import Any
+
 import numpy as np
 
+from pipeline_lib.config.policies import Move
 from pipeline_lib.errors import Problems, StudyError
-from pipeline_lib.sample.sample import Sample
-from pipeline_lib.treatment.change import Change, passes
+from pipeline_lib.sample.sample import Layout, Sample
+from pipeline_lib.sample.variables import as_text
+from pipeline_lib.treatment.change import Change
+from pipeline_lib.treatment.conditions import passes
+from pipeline_lib.treatment.faults import Fault, find_fault
 from pipeline_lib.treatment.policy import Policy
 from pipeline_lib.treatment.targets import Target
 
-MAX_UNSUPPORTED_SHARE = 0.10  # of the population, sent where there are no data
+MOST_REPAIRS = 8  # one repair can uncover another fault
+LEAST_INVERTED = 0.98  # the share of rows that pieces must lead back to; rows on a border have no slope
 
 
 def check_policies(targets: tuple[Target, ...], sample: Sample, *, by_classifier: bool) -> None:
-    problems = Problems()
-    population = sample.weights * sample.target_weights
-    for target in (target for target in targets if target.kind == "policy"):
-        with problems.gathered(f"policies.{target.grid or target.name}: "):
-            for index, change in Policy(target.moves, sample).changes.items():
-                doses = sample.treatment[:, index]
-                _check_columns(change, sample)
-                _check_pieces(change, doses)
-                assigned = change.forward(doses)
-                check_ratio = _check_atoms if change.component.kind == "continuous" else _check_steps
-                check_ratio(change, doses, assigned)
-                _check_range(change, assigned, population)
-                is_last = index == sample.treatment.shape[1] - 1
-                if change.absorbed(doses) and not (is_last or by_classifier):
-                    raise StudyError(
-                        "two continuous doses are clamped onto atoms, which a chain of densities cannot "
-                        "follow; use `ratio: classifier`, or `at_limit: keep` for one of them."
-                    )
+    problems, by_name = Problems(), dict[str, list[Target]]()
+    for target in targets:
+        if target.kind == "policy":
+            by_name.setdefault(target.grid or target.name, []).append(target)
+    for name, grid in by_name.items():
+        with problems.gathered(f"policies.{name}: "):
+            for target in grid:
+                _check_policy(Policy(target.moves, sample), sample, by_classifier)
     problems.refuse_if_any()
+
+
+def _check_policy(policy: Policy, sample: Sample, by_classifier: bool) -> None:
+    population = sample.weights * sample.target_weights
+    for index, change in policy.changes.items():
+        doses = sample.treatment[:, index]
+        _check_columns(change, sample)
+        if change.move.pieces:
+            _check_pieces(change, doses)
+        if fault := find_fault(change, doses, population):
+            raise StudyError(f"{fault.reason} {_advice(change, fault, sample, population)}")
+        if index < sample.treatment.shape[1] - 1 and not by_classifier and change.absorbed(doses):
+            raise StudyError(
+                "two continuous doses are clamped onto atoms, which a chain of densities cannot "
+                "follow; use `ratio: classifier`, or `at_limit: keep` for one of them."
+            )
 
 
 def _check_columns(change: Change, sample: Sample) -> None:
@@ -46,10 +60,7 @@ def _check_columns(change: Change, sample: Sample) -> None:
 
 def _check_pieces(change: Change, doses: np.ndarray) -> None:
     """A wrong inverse or derivative would give a wrong ratio without a sign, so both are tried."""
-    dose = change.component
-    if not change.move.pieces:
-        return
-    assigned = change.forward(doses)
+    dose, assigned = change.component, change.forward(doses)
     if not np.isfinite(assigned).all():
         raise StudyError("`forward` gives a missing or infinite dose for some rows.")
     if dose.kind != "continuous":
@@ -59,67 +70,47 @@ def _check_pieces(change: Change, doses: np.ndarray) -> None:
     is_found = dose.on_point(doses) | dose.on_point(assigned)
     for preimage in change.preimages(assigned):
         is_found |= (np.abs(preimage.source - doses) <= nudge) & (np.abs(preimage.factor * slope - 1) < 0.01)
-    if is_found.mean() < 0.98:  # rows on the border of a piece have no slope
+    if is_found.mean() < LEAST_INVERTED:
         raise StudyError(
             f"`inverse` or `derivative` disagrees with `forward` in {1 - is_found.mean():.0%} of rows; "
             "pieces must be strictly monotone and must not overlap."
         )
 
 
-def _check_atoms(change: Change, doses: np.ndarray, assigned: np.ndarray) -> None:
-    dose = change.component
-    is_adrift = ~dose.on_point(assigned)
-    if (lost := change.is_clamped(doses) & is_adrift).any():
-        remedy = "`shift` or `scale`" if change.move.set is not None else "`at_limit: keep`"
-        raise StudyError(
-            f"it piles {lost.sum():,} rows onto {assigned[lost][0]:g}, where dose {dose.name!r} has no mass, so "
-            f"no density ratio exists. Use {remedy}, which gives each row a dose of its own."
-        )
-    if (lost := dose.on_point(doses) & is_adrift).any():
-        atom = doses[lost][0]
-        side = "below" if atom == dose.high else "above"
-        raise StudyError(
-            f"it sends the atom at {atom:g} ({(doses == atom).sum():,} rows) to {assigned[lost][0]:g}, where dose "
-            f"{dose.name!r} has no mass, so no density ratio exists. Leave the atom where it is with "
-            f"`where: {{{dose.name}: {{{side}: {atom:g}}}}}`, or, if it is only rounding, set `dose: {{atoms: []}}`."
-        )
-
-
-def _check_steps(change: Change, doses: np.ndarray, assigned: np.ndarray) -> None:
+def _advice(change: Change, fault: Fault, sample: Sample, population: np.ndarray) -> str:
+    """A policy is offered only once it has passed the same checks, and moves somebody."""
     dose, move = change.component, change.move
-    is_clamped = change.is_clamped(doses)
-    if (lost := is_clamped & ~dose.on_point(assigned)).any() and not move.limit_columns:
-        value = assigned[lost][0]
-        nearest = dose.points[int(dose.nearest_point(value))]
-        raise StudyError(
-            f"it piles {lost.sum():,} rows onto {value:g}, where dose {dose.name!r} has no mass, so no ratio "
-            f"exists. Use a value that occurs, such as {nearest:g}."
-        )
-    if dose.step and (np.abs(dose.rounded(assigned) - assigned) > dose.tolerance)[~is_clamped].any():
-        shift = sum(move.shift)
-        whole = np.sign(shift) * max(round(abs(shift) / dose.step), 1) * dose.step
-        raise StudyError(
-            f"dose {dose.name!r} moves in steps of {dose.step:g}, so a shift of {shift:g} gives doses that "
-            f"nobody has. Use `shift: {whole:g}`, or `dose: {{kind: continuous}}` if it is only rounded."
-        )
+    if move.pieces:
+        return "Narrow its pieces with `lower` and `upper`."
+    doses = sample.column(dose.name)
+    for _ in range(MOST_REPAIRS):
+        move = move.model_copy(update=fault.repair)
+        repaired = Change(move, dose, sample, slice(None))
+        if found := find_fault(repaired, doses, population):
+            fault = found
+        elif (repaired.forward(doses) != doses).any():
+            return f"This change to {dose.name!r} would work: `{_flow(_as_written(move, sample.layout))}`."
+    return "Make a smaller change, or limit it with `min`, `max` or `where`."
 
 
-def _check_range(change: Change, assigned: np.ndarray, population: np.ndarray) -> None:
-    dose = change.component
-    share = np.average(dose.is_outside(assigned), weights=population)
-    if share <= MAX_UNSUPPORTED_SHARE:
-        return
-    above, below = (
-        np.average(side, weights=population) for side in (assigned > dose.high, assigned < dose.low)
-    )
-    if above + below < share / 2:
-        raise StudyError(
-            f"it sends {share:.0%} of the sample to values that dose {dose.name!r} never takes, and the limit "
-            f"is {MAX_UNSUPPORTED_SHARE:.0%}. Move between values that occur, or use `dose: {{kind: continuous}}`."
+def _as_written(move: Move, layout: Layout) -> dict[str, Any]:
+    written = move.model_dump(exclude_defaults=True)
+    for name, condition in written.get("where", {}).items():
+        if labels := layout.variable(name).labels:
+            condition |= {key: [labels[int(code)] for code in codes] for key, codes in condition.items()}
+        written["where"][name] = condition.get("any_of", condition)
+    return written
+
+
+def _flow(value: Any) -> str:
+    """YAML on one line."""
+    if isinstance(value, dict):
+        keys = (key if key.isidentifier() else _flow(key) for key in value)
+        return (
+            "{"
+            + ", ".join(f"{key}: {_flow(inner)}" for key, inner in zip(keys, value.values(), strict=True))
+            + "}"
         )
-    limit = f"max: {dose.high:g}" if above > below else f"min: {dose.low:g}"
-    raise StudyError(
-        f"it sends {share:.0%} of the sample outside the observed range of {dose.name!r} ({dose.low:g} to "
-        f"{dose.high:g}), and the limit is {MAX_UNSUPPORTED_SHARE:.0%}. Make a smaller change, or add `{limit}` "
-        "so that rows which would pass it keep their dose."
-    )
+    if isinstance(value, list | tuple):
+        return _flow(value[0]) if len(value) == 1 else f"[{', '.join(map(_flow, value))}]"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else as_text(value)

@@ -31,7 +31,7 @@ class Policy:
             assigned[:, index] = change.forward(self.observed[:, index])
         return assigned
 
-    @property
+    @cached_property
     def is_moved(self) -> np.ndarray:
         return (self.assigned != self.observed).any(axis=1)
 
@@ -43,7 +43,7 @@ class Policy:
             outside |= change.component.is_outside(self.assigned[:, index])
         return outside
 
-    @property
+    @cached_property
     def is_gated_in(self) -> np.ndarray:
         return np.any([change.is_gated_in for change in self.changes.values()], axis=0)
 

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.config.base import Label
 from pipeline_lib.config.policies import Condition, Move
 from pipeline_lib.errors import Problems, StudyError
 from pipeline_lib.limits import MAX_POLICIES
 from pipeline_lib.sample.sample import Layout
-from pipeline_lib.sample.variables import as_text
+from pipeline_lib.sample.variables import Component, Variable, as_text
 from pipeline_lib.treatment.policy import Moves
 
 NATURAL_COURSE = "natural_course"
@@ -58,14 +61,23 @@ def _on_grid(name: str, moves: Moves) -> list[Target]:
 
 def _in_codes(column: str, move: Move, layout: Layout) -> Move:
     """The same move with each label replaced by the number that the sample holds for it."""
-    ranged = [name for name, condition in move.where.items() if not condition.any_of]
+    ranged = [name for name, condition in move.where.items() if condition.ends]
     for name in [*move.limit_columns, *ranged]:
         if layout.variable(name).labels:
             raise StudyError(f"column {name!r} holds categories, and a limit or a range needs numbers.")
-    where = {
-        name: Condition(any_of=tuple(map(layout.variable(name).value_of, condition.any_of)))
-        for name, condition in move.where.items()
-        if condition.any_of
-    }
-    destination = None if move.set is None else layout.variable(column).value_of(move.set)
-    return move.model_copy(update={"where": move.where | where, "set": destination})
+    where = {name: _coded(condition, layout.variable(name)) for name, condition in move.where.items()}
+    destination = None if move.set is None else _code(move.set, layout.variable(column))
+    return move.model_copy(update={"where": where, "set": destination})
+
+
+def _coded(condition: Condition, variable: Variable) -> Condition:
+    listed = {"any_of": condition.any_of, "none_of": condition.none_of}
+    codes = {key: tuple(_code(label, variable) for label in labels) for key, labels in listed.items()}
+    ends = {key: _code(end, variable) for key, end in condition.ends.items()}
+    return condition.model_copy(update={**codes, **ends})
+
+
+def _code(label: Label, variable: Variable) -> float:
+    """A study's 0.3 means the dose that the table holds as 0.30000001."""
+    value = variable.value_of(label)
+    return float(variable.snapped(np.array(value))) if isinstance(variable, Component) else value

@@ -29,27 +29,52 @@ def shrunken_blocks(selected: list[Term], variables: Variables, values: np.ndarr
     if len(covariates) <= max(MOST_LINES, values.shape[1] // 4):
         for variable in covariates:
             source = variables.sources[variable]
-            lines.setdefault(source if variables.encoder.levels[source] > 4 else -1, []).append((Factor(variable),))
+            lines.setdefault(source if variables.encoder.levels[source] > 4 else -1, []).append(
+                (Factor(variable),)
+            )
 
     products: list[list[Term]] = [
-        [(Factor(variable, "square"),) for variable in tame if not is_binary[variable]] if "bends" in USE else [],
-        [times((Factor(one),), Factor(other)) for one, other in combinations(leading, 2) if count not in (one, other)] if "pairs" in USE else [],
+        [(Factor(variable, "square"),) for variable in tame if not is_binary[variable]]
+        if "bends" in USE
+        else [],
+        [
+            times((Factor(one),), Factor(other))
+            for one, other in combinations(leading, 2)
+            if count not in (one, other)
+        ]
+        if "pairs" in USE
+        else [],
         [times((Factor(one),), Factor(other)) for one in treatments for other in tame] if "tl" in USE else [],
-        [times(term, Factor(one)) for one in treatments for term in selected[1:] if set(variables_in([term])).isdisjoint(treatments)] if "tt" in USE else [],
+        [
+            times(term, Factor(one))
+            for one in treatments
+            for term in selected[1:]
+            if set(variables_in([term])).isdisjoint(treatments)
+        ]
+        if "tt" in USE
+        else [],
     ]
 
     curves = dict.fromkeys(((), variable, WIDE) for variable in treatments + leading if "wide" in USE)
     curves |= dict.fromkeys(((), variable, NARROW) for variable in treatments)
     for term in selected:
         for factor, rest in splits(term):
-            if factor.shape != "line" and factor.variable in treatments + leading and ("varying" if rest else "narrow") in USE:
+            if (
+                factor.shape != "line"
+                and factor.variable in treatments + leading
+                and ("varying" if rest else "narrow") in USE
+            ):
                 curves[rest, factor.variable, WIDE if rest else NARROW] = None
     smooth = [
         [times(rest, bump) for bump in _bumps(variable, values[variable], width)]
         for rest, variable, width in curves
         if not is_binary[variable]
     ]
-    return [*lines.values(), *(block for block in products if len(block) <= MOST_IN_BLOCK), *smooth[: 2 * MOST_SMOOTHED]]
+    return [
+        *lines.values(),
+        *(block for block in products if len(block) <= MOST_IN_BLOCK),
+        *smooth[: 2 * MOST_SMOOTHED],
+    ]
 
 
 def _bumps(variable: int, values: np.ndarray, width: float) -> list[Factor]:

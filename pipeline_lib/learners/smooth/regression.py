@@ -77,7 +77,7 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     if block_of:
         dispersions = working.dispersions(evaluate(list(block_of), rows.variables))
         ridges = tune_ridges(gram, moments, ridges, np.array(list(block_of.values())), dispersions)
-        ridges[len(chosen):][np.array(list(block_of.values())) == 0] *= UNDER
+        ridges[len(chosen) :][np.array(list(block_of.values())) == 0] *= UNDER
 
     kept = np.flatnonzero(np.isfinite(ridges))
     terms = [terms[at] for at in kept]

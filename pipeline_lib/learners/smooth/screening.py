@@ -4,7 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pipeline_lib.learners.smooth.terms import Factor, Term, curved_factors, evaluate, splits, times, variables_in
+from pipeline_lib.learners.smooth.terms import (
+    Factor,
+    Term,
+    curved_factors,
+    evaluate,
+    splits,
+    times,
+    variables_in,
+)
 
 MOST_FACTORS = 3
 MOST_CURVED = 24  # variables that are tried in every shape

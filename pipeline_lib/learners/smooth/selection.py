@@ -35,10 +35,14 @@ def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) ->
     fixed: list[Term] = [(), *((Factor(variable),) for variable in np.flatnonzero(is_treatment).tolist())]
     current = _fit(rows, fixed, evaluate(fixed, rows.variables), None, 1.0)
     lines = Screen(rows.variables, is_binary).lines(current.working.residual, MOST_LINES)
-    return _improve(rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum())
+    return _improve(
+        rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum()
+    )
 
 
-def select_terms(rows: Rows, current: Selection, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
+def select_terms(
+    rows: Rows, current: Selection, is_binary: np.ndarray, is_treatment: np.ndarray
+) -> Selection:
     screen = Screen(rows.variables, is_binary)
     for stride in STRIDES:
         entry = _entry_costs(current.terms, is_treatment)
@@ -51,7 +55,10 @@ def select_terms(rows: Rows, current: Selection, is_binary: np.ndarray, is_treat
                 else:
                     others += variants(factor, stride)
                 candidates += [rest, *(times(rest, other) for other in others)]
-        previous, current = current, _improve(rows, current, candidates, entry, is_binary, 1 + is_treatment.sum())
+        previous, current = (
+            current,
+            _improve(rows, current, candidates, entry, is_binary, 1 + is_treatment.sum()),
+        )
         if current is previous:
             break
     return current
@@ -67,16 +74,29 @@ def _entry_costs(terms: list[Term], is_treatment: np.ndarray) -> np.ndarray:
 
 
 def _improve(
-    rows: Rows, current: Selection, candidates: list[Term], entry: np.ndarray, is_binary: np.ndarray, fixed: int
+    rows: Rows,
+    current: Selection,
+    candidates: list[Term],
+    entry: np.ndarray,
+    is_binary: np.ndarray,
+    fixed: int,
 ) -> Selection:
-    pool, start, working = list(dict.fromkeys(current.terms + candidates)), len(current.terms), current.working
+    pool, start, working = (
+        list(dict.fromkeys(current.terms + candidates)),
+        len(current.terms),
+        current.working,
+    )
 
     def cost(factor: Factor) -> float:
         shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
         return entry[factor.variable] + shape + 1
 
     columns = evaluate(pool, rows.variables)
-    costs = SCALE * np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
+    costs = (
+        SCALE
+        * np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool])
+        * working.dispersions(columns)
+    )
     rooted = columns if np.all(working.curvature == 1) else columns * np.sqrt(working.curvature)
     gram = rooted @ rooted.T
     moments = gram[:, :start] @ current.slopes + columns @ working.residual

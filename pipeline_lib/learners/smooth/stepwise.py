@@ -6,7 +6,13 @@ NOVELTY = 0.005  # the share of a column's variance that the chosen ones must le
 
 
 def search(
-    gram: np.ndarray, moments: np.ndarray, costs: np.ndarray, start: int, fixed: int, most: int, least_gain: float
+    gram: np.ndarray,
+    moments: np.ndarray,
+    costs: np.ndarray,
+    start: int,
+    fixed: int,
+    most: int,
+    least_gain: float,
 ) -> list[int]:
     """Lowers the residual sum of squares plus the chosen columns' costs.
 

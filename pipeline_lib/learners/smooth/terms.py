@@ -74,7 +74,11 @@ def curved_factors(variable: int, values: np.ndarray) -> list[Factor]:
         *(Factor(variable, "above", centre) for centre in at),
         *(Factor(variable, "sigmoid", centre, 0.6) for centre in at[2::3]),
         *(Factor(variable, "bump", centre, 0.5) for centre in at[1::2]),
-        *(Factor(variable, "wave", turn / rate, 1 / rate) for rate in (1.5, 2.5, 4, 6) for turn in (0, np.pi / 2)),
+        *(
+            Factor(variable, "wave", turn / rate, 1 / rate)
+            for rate in (1.5, 2.5, 4, 6)
+            for turn in (0, np.pi / 2)
+        ),
     ]
 
 

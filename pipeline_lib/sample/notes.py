@@ -1,0 +1,47 @@
+"""What a run tells the user about the rows and columns that it took."""
+
+import numpy as np
+import pandas as pd
+
+from pipeline_lib.config.analysis import Analysis
+from pipeline_lib.sample.variables import Component, as_text
+
+ID_LIKE_ROWS = 20  # fewer distinct values than this never look like an id
+
+
+def row_notes(flow: dict[str, int]) -> list[str]:
+    told = {
+        "no_treatment": "Rows left out because they have no treatment",
+        "no_outcome": "Rows with no outcome, kept by modelling who is observed",
+    }
+    return [f"{text}: {flow[key]:,} of {flow['read']:,}." for key, text in told.items() if flow[key]]
+
+
+def covariate_notes(analysis: Analysis, covariates: np.ndarray) -> list[str]:
+    names = analysis.adjusted_for
+    notes = [
+        f"Column {name!r} joins the covariates, because a policy, subgroup or curve reads it."
+        for name in names[len(set(analysis.covariates)) :]
+    ]
+    if np.isnan(covariates.sum()):
+        gaps = zip(names, np.isnan(covariates).sum(axis=0), strict=True)
+        listed = ", ".join(f"{name} ({count:,})" for name, count in gaps if count)
+        notes.append(
+            f"Missing covariates are imputed within each training fold, with an indicator: {listed}."
+        )
+    head = covariates[: ID_LIKE_ROWS * 10]
+    for index in np.flatnonzero((head == np.rint(head)).all(axis=0)):
+        values = covariates[:, index]
+        if len(values) > ID_LIKE_ROWS and np.ptp(values) < 20 * len(values) and pd.Index(values).is_unique:
+            notes.append(f"Covariate {names[index]!r} is a different whole number in every row, like an id.")
+    return notes
+
+
+def dose_notes(components: tuple[Component, ...]) -> list[str]:
+    notes = []
+    for dose in components:
+        if dose.kind == "discrete":
+            notes.append(f"Dose {dose.name!r} is taken as discrete, with {len(dose.points):,} values.")
+        elif dose.kind == "continuous" and dose.points:
+            notes.append(f"Dose {dose.name!r} has atoms at {', '.join(map(as_text, dose.points))}.")
+    return notes
