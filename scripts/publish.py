@@ -14,5 +14,5 @@ def main(task: Task) -> None:
         (task.read(sample, Sample), (task.read(one, Nuisances) for one in repeats))
         for sample, repeats in analyses
     )
-    settings = task.settings(publish) | {"results": task.cache.results}
-    task.write(publish(task.read(report, Documents), task.read_all(findings, Findings), rows, **settings))
+    documents, tables = task.read(report, Documents), task.read_all(findings, Findings)
+    task.write(publish(documents, tables, rows, results=task.cache.results, **task.settings(publish)))

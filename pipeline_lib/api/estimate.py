@@ -11,7 +11,7 @@ from pipeline_lib.config.analysis import Analysis
 from pipeline_lib.config.study import parse_analyses
 from pipeline_lib.plan.graph import Planned, check_all_roles, plan_analyses
 from pipeline_lib.plan.job import in_order
-from pipeline_lib.plan.memory import available_bytes, check_hazards
+from pipeline_lib.plan.memory import available_bytes, usable_cores
 from pipeline_lib.reading.frames import table_from_frame
 
 
@@ -28,11 +28,8 @@ def estimate(frame: Any, config: Mapping[str, Any], *, cores: int | None = None)
 
 
 def run_in_memory(planned: dict[str, Planned], cores: int | None) -> Result:
-    cores = cores or cpu_count()
-    branches = [branch for plan in planned.values() for branch in (plan.main, *plan.benchmarks)]
+    branches = [branch for plan in planned.values() for branch in plan.branches]
     known = {key: value for branch in branches for key, value in branch.known.items()}
     jobs = in_order((job for plan in planned.values() for job in plan.findings), lambda job: job.key in known)
-    available = available_bytes()
-    check_hazards(branches, {job.key for job in jobs}, cores, available)
-    cores = max(1, min(cores, available // max(job.memory + 1 for job in jobs)))
+    cores = usable_cores(branches, jobs, cores or cpu_count(), available_bytes())
     return Result(planned, execute(jobs, known, cores))

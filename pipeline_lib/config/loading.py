@@ -10,9 +10,9 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from ruamel.yaml.reader import ReaderError
 
 from pipeline_lib.config.study import Study, parse_study
+from pipeline_lib.encoding import encoding_of
 from pipeline_lib.errors import StudyError
 from pipeline_lib.limits import MAX_STUDY_BYTES
-from pipeline_lib.reading.encoding import encoding_of
 
 _PATH_KEYS = "data|results"
 _TAG = "tag:yaml.org,2002:"

@@ -29,10 +29,6 @@ class Branch:
     known: dict[str, Any]  # by key: results that planning had to work out anyway
     nuisances: list[Job] = field(default_factory=list)  # by repeat
     estimates: list[Job] = field(default_factory=list)
-    known: dict[str, Any] = field(
-        default_factory=dict
-    )  # by key: results that planning had to work out anyway
-    versions: dict[str, str] = field(default_factory=dict)  # of the learners
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def mapped(function: Callable[[Any], Any], inputs: Any) -> Any:
 
 
 def in_order(goals: Iterable[Job], is_done: Callable[[Job], bool] = lambda _: False) -> list[Job]:
-    """The jobs that the goals need, each once and after its parents. Nothing behind a finished job is needed."""
+    """The jobs that the goals need, each once and after its parents. A finished job needs nothing."""
     seen: set[str] = set()
 
     def visit(jobs: Iterable[Job]) -> Iterator[Job]:

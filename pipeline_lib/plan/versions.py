@@ -28,7 +28,7 @@ def package_version(module: str) -> str:
 
 @cache
 def code_digest(rule: str) -> str:
-    """Of every library file that the rule's function imports, however indirectly, and of the templates there."""
+    """Of every library file that the rule imports, however indirectly, and of the templates beside them."""
     sources: dict[Path, bytes] = {}
     waiting = [module_of(rule)]
     while waiting:

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from pipeline_lib.encoding import encoding_of
 from pipeline_lib.errors import StudyError
-from pipeline_lib.reading.encoding import encoding_of
 from pipeline_lib.reading.header import HEADER_SEARCH_ROWS, header_index
 from pipeline_lib.reading.source import check_size
 

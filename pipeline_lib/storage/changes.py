@@ -33,13 +33,13 @@ def environment_changes(old: Manifest, new: Manifest) -> list[str]:
     """A package that only one run uses comes with a setting, and is no change of environment."""
     before, after = old.environment, new.environment
     shared = [name for name in after.packages if name in before.packages]
-    facts = (
+    was, now = (
         {"foldwise": side.foldwise, "python": side.python, "hardware": side.hardware}
         | {name: side.packages[name] for name in shared}
         for side in (before, after)
     )
     rules = [rule for rule, code in after.code.items() if before.code.get(rule) != code]
-    return [*_differences(*facts), *([f"Foldwise's code changed in: {', '.join(rules)}"] if rules else [])]
+    return [*_differences(was, now), *([f"Foldwise's code changed in: {', '.join(rules)}"] if rules else [])]
 
 
 def all_changes(old: Manifest, new: Manifest) -> dict[str, list[str]]:

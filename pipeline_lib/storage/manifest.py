@@ -64,7 +64,7 @@ def last_manifest(results: Path) -> Manifest | None:
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def published_files(manifest: Manifest, results: Path) -> dict[Path, bool]:

@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from pipeline_lib.cli.init import write_example
 from pipeline_lib.workflow.location import ROOT
 from tests.studies import Study, cohort, foldwise
 
@@ -20,8 +19,10 @@ def job_states():
 def test_the_example_equals_its_local_run(tmp_path):
     local, cluster = tmp_path / "local", tmp_path / "on a cluster (2); touch run & x"
     earlier = job_states()
-    assert foldwise("run", write_example(local)).returncode == 0
-    submitted = foldwise("run", write_example(cluster), "--slurm", "--partition", "debug", cwd=tmp_path)
+    for folder in (local, cluster):
+        foldwise("init", "--example", "--output", folder / "config.yaml")
+    assert foldwise("run", cwd=local).returncode == 0
+    submitted = foldwise("run", cluster / "config.yaml", "--slurm", "--partition", "debug", cwd=tmp_path)
     assert submitted.returncode == 0, submitted.stderr
     assert 1 < len(job_states() - earlier) < len(list(cluster.glob("results/cache/fit_*/*.parquet")))
     assert (cluster / "results/estimates.csv").read_bytes() == (local / "results/estimates.csv").read_bytes()

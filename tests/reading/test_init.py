@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline_lib.cli.init import write_example, write_study
+from pipeline_lib.cli.first_study import write_example, write_study
 from pipeline_lib.config.loading import load_study
 from pipeline_lib.errors import StudyError
 from pipeline_lib.reading.files import read_table
@@ -79,7 +79,7 @@ def test_a_dose_gets_a_policy_that_is_accepted(written, draw):
 
 
 def test_nothing_is_overwritten_and_a_wrong_name_writes_nothing(tmp_path):
-    path = write_example(tmp_path)
+    write_example(path := tmp_path / "config.yaml")
     data = tmp_path / load_study(path).files.data
     with pytest.raises(StudyError, match="did you mean 'quit'"):
         write_study(data, "death", "quitt", tmp_path / "new.yaml")
@@ -88,5 +88,5 @@ def test_nothing_is_overwritten_and_a_wrong_name_writes_nothing(tmp_path):
     with pytest.raises(StudyError, match="already exists"):
         write_study(data, "death", "quit", path)
     with pytest.raises(StudyError, match="already exists"):
-        write_example(tmp_path)
+        write_example(path)
     assert path.read_text() == "mine"
