@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 
 from pipeline_lib.features import Training
-from pipeline_lib.learners.families import Family
+from pipeline_lib.learners.encoding import Encoder
+from pipeline_lib.learners.families import BINOMIAL, Family
+from pipeline_lib.learners.links import standardised
+from pipeline_lib.learners.model import Model
 from pipeline_lib.learners.splits import inner_folds, small_seed
 
 BINS = 63
 LEAST_GAIN = 1e-4  # a fall in the held-out loss, as a share of it, that counts as progress
+MARGIN = 1e-12  # keeps a probability's log odds finite
 
 
 @dataclass(frozen=True)
@@ -21,16 +25,78 @@ class Schedule:
     evidence: float  # standard errors by which the trees must beat the offset, or they are dropped
 
 
+@dataclass(frozen=True)
+class Trees:
+    """What boosting adds to the offset."""
+
+    booster: Any = None
+
+    def __len__(self) -> int:
+        return self.booster.num_trees() if self.booster else 0
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        if self.booster is None or not len(matrix):
+            return np.zeros(len(matrix))
+        return self.booster.predict(matrix, raw_score=True, num_threads=1)
+
+
+ALONE = Schedule(rate=0.08, patience=20, rounds=1000, evidence=0.0)
+
+
+def fit_boosting(training: Training, family: Family) -> Model:
+    """The `boosting` learner, on the scale of the family's link."""
+    training, centre, scale = standardised(training, family)
+    encoder = Encoder.fit(training.features, keeps_first_level=True)
+    start = family.link(np.average(training.target, weights=training.weights))
+    matrix = encoder.plain(training.features.values)
+    trees = boost(matrix, training, family, np.full(len(training), start), ALONE)
+    return Model(
+        lambda values: centre + scale * (start + trees(encoder.plain(values))), {"trees": len(trees)}
+    )
+
+
 def boost(
     matrix: np.ndarray, training: Training, family: Family, offset: np.ndarray, schedule: Schedule
-) -> Any | None:
-    """A LightGBM booster whose raw score adds to the offset, if one helps."""
+) -> Trees:
     import lightgbm
 
     is_held_out = inner_folds(training) == 0
     if is_held_out.all() or not matrix.shape[1]:
-        return None
-    settings = {
+        return Trees()
+    settings = _settings(training, family, schedule)
+
+    def dataset(rows: np.ndarray, **more: Any) -> Any:
+        given = {"weight": training.weights[rows], "init_score": offset[rows], "params": settings}
+        return lightgbm.Dataset(matrix[rows], training.target[rows], **given, **more)
+
+    target, weights = training.target[is_held_out], training.weights[is_held_out]
+    first, residual, _ = family.derivatives(offset[is_held_out], target)
+    least = latest = first
+    progress = LEAST_GAIN * weights @ residual**2
+
+    def held_out_loss(mean: np.ndarray, _: Any) -> tuple[str, float, bool]:
+        nonlocal latest
+        predictor = family.link(np.clip(mean, MARGIN, 1 - MARGIN) if family is BINOMIAL else mean)
+        latest = family.derivatives(predictor, target)[0]
+        return "loss", weights @ latest, False
+
+    fitted = dataset(~is_held_out)
+    booster = lightgbm.Booster(settings, fitted)
+    booster.add_valid(dataset(is_held_out, reference=fitted), "held out")
+    best = 0
+    for done in range(1, schedule.rounds + 1):
+        if done - best > schedule.patience or booster.update():
+            break
+        if booster.eval_valid(held_out_loss)[0][2] < weights @ least - progress:
+            best, least = done, latest
+    gains = np.bincount(training.groups[is_held_out], weights * (first - least))
+    if not best or gains.sum() <= schedule.evidence * np.linalg.norm(gains):
+        return Trees()
+    return Trees(lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best)))
+
+
+def _settings(training: Training, family: Family, schedule: Schedule) -> dict[str, Any]:
+    return {
         "objective": family.name,
         "metric": "none",
         "learning_rate": schedule.rate,
@@ -46,36 +112,3 @@ def boost(
         "force_col_wise": True,
         "verbose": -1,
     }
-
-    def dataset(rows: np.ndarray, **more: Any) -> Any:
-        given = {"weight": training.weights[rows], "init_score": offset[rows], "params": settings}
-        return lightgbm.Dataset(matrix[rows], training.target[rows], **given, **more)
-
-    target, weights = training.target[is_held_out], training.weights[is_held_out]
-    history = [weights * family.derivatives(offset[is_held_out], target)[0]]  # the first and the best
-    history.append(history[0])
-    scale = np.sum(weights * family.derivatives(offset[is_held_out], target)[1] ** 2)
-
-    def losses(mean: np.ndarray, _: Any) -> tuple[str, float, bool]:
-        history[2:] = [
-            weights
-            * family.derivatives(
-                family.link(np.clip(mean, 1e-12, 1 - 1e-12) if family.name == "cross_entropy" else mean),
-                target,
-            )[0]
-        ]
-        return "loss", history[2].sum(), False
-
-    fitted = dataset(~is_held_out)
-    booster = lightgbm.Booster(settings, fitted)
-    booster.add_valid(dataset(is_held_out, reference=fitted), "held out")
-    best = 0
-    for done in range(1, schedule.rounds + 1):
-        if done - best > schedule.patience or booster.update():
-            break
-        if booster.eval_valid(losses)[0][2] < history[1].sum() - LEAST_GAIN * scale:
-            best, history[1] = done, history[2]
-    gains = np.bincount(training.groups[is_held_out], history[0] - history[1])
-    if not best or gains.sum() <= schedule.evidence * np.linalg.norm(gains):
-        return None
-    return lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best))

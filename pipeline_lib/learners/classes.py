@@ -5,7 +5,7 @@ import inspect
 import sys
 from typing import Any
 
-from pipeline_lib.config.learners import Learner
+from pipeline_lib.config.learners import Learner, Preset
 from pipeline_lib.errors import Problems, StudyError, did_you_mean
 
 PRESET_MODULES = {
@@ -15,6 +15,7 @@ PRESET_MODULES = {
     "forest": {"sklearn"},
     "ensemble": {"lightgbm", "sklearn"},
 }
+DEFAULT_ENSEMBLE: tuple[Preset, ...] = ("auto", "linear", "boosting", "forest")
 ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
 TREE_MODULES = ("lightgbm", "xgboost", "catboost", "sklearn.tree")
 TREE_NAMES = ("Forest", "Trees", "GradientBoosting")
@@ -36,6 +37,23 @@ def build_estimator(learner: Learner) -> Any:
     return found(**learner.params)
 
 
+def at_point(learner: Learner, point: dict[str, Any]) -> Learner:
+    """The learner at one point of its grid."""
+    return Learner(estimator=build_estimator(learner).set_params(**point))
+
+
+def members_of(learner: Learner) -> dict[str, Learner]:
+    """An ensemble's members by name, numbered where names repeat. Any other learner has none."""
+    members = learner.ensemble
+    if learner.preset == "ensemble":
+        members = tuple(Learner(preset=preset) for preset in DEFAULT_ENSEMBLE)
+    names = [_name(member) for member in members]
+    return {
+        f"{name} {place}" if names.count(name) > 1 else name: member
+        for place, (name, member) in enumerate(zip(names, members, strict=True), 1)
+    }
+
+
 def final_step(estimator: Any) -> tuple[str, Any]:
     """The estimator that ends a Pipeline, and the prefix that routes arguments to it."""
     if not hasattr(estimator, "steps"):
@@ -51,7 +69,7 @@ def check_learner(learner: Learner, *, role: str, needs_probabilities: bool, is_
     `needs_probabilities` is for a target of classes. Otherwise it is numeric, and classifiers are refused.
     """
     problems = Problems()
-    for member in _members(learner):
+    for member in _leaves(learner):
         if member.preset is None:
             with problems.gathered(f"learners.{role}: "):
                 _check_class(member, needs_probabilities, is_weighted)
@@ -59,9 +77,9 @@ def check_learner(learner: Learner, *, role: str, needs_probabilities: bool, is_
 
 
 def is_classifier(learner: Learner) -> bool:
-    """Whether it is a class that gives probabilities, or an ensemble with such a member."""
-    classes = (member for member in _members(learner) if member.preset is None)
-    return any(_classifies(_checked_estimator(member)) for member in classes)
+    """Whether it takes a 0/1 target as classes: a class in it gives probabilities, or all are presets."""
+    classes = [member for member in _leaves(learner) if member.preset is None]
+    return not classes or any(_classifies(_checked_estimator(member)) for member in classes)
 
 
 def is_tree_based(learner: Learner) -> bool:
@@ -82,8 +100,14 @@ def learner_modules(learner: Learner) -> set[str]:
     return {"sklearn", (learner.class_name or type(learner.estimator).__module__).partition(".")[0]}
 
 
-def _members(learner: Learner) -> list[Learner]:
-    return [leaf for member in learner.ensemble for leaf in _members(member)] or [learner]
+def _name(learner: Learner) -> str:
+    if learner.estimator is not None:
+        return type(final_step(learner.estimator)[1]).__name__
+    return (learner.class_name or learner.preset or "ensemble").rpartition(".")[2]
+
+
+def _leaves(learner: Learner) -> list[Learner]:
+    return [leaf for member in learner.ensemble for leaf in _leaves(member)] or [learner]
 
 
 def _import_class(name: str) -> type:

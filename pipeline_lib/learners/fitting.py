@@ -1,18 +1,30 @@
 """The one way to fit a learner."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from pipeline_lib.config.learners import Learner
 from pipeline_lib.features import Training
 from pipeline_lib.learners.auto import fit_auto
-from pipeline_lib.learners.classes import build_estimator
+from pipeline_lib.learners.boosting import fit_boosting
+from pipeline_lib.learners.classes import at_point, build_estimator, members_of
 from pipeline_lib.learners.estimators import fit_estimator
-from pipeline_lib.learners.families import BINOMIAL, GAUSSIAN, softmax
+from pipeline_lib.learners.forest import fit_forest
 from pipeline_lib.learners.levels import condense
 from pipeline_lib.learners.linear import fit_linear
+from pipeline_lib.learners.links import fit_by_link
 from pipeline_lib.learners.model import Model
+from pipeline_lib.learners.stacking import Fitter, choose, stack
+
+PRESETS: dict[str, Callable[[Training, int], Model]] = {
+    "linear": fit_linear,
+    "boosting": partial(fit_by_link, fit_boosting),
+    "forest": fit_forest,
+}
 
 
 def fit_learner(learner: Learner, training: Training, classes: int = 0) -> Model:
@@ -40,28 +52,21 @@ def _constant(training: Training, classes: int) -> Model:
 
 def _fit(learner: Learner, training: Training, classes: int) -> Model:
     """Here every class is present, and there is something to learn from."""
-    if learner.preset not in (None, "linear") or learner.ensemble:
-        return _auto_classes(training, classes) if classes else fit_auto(training, GAUSSIAN)
+    if members := members_of(learner):
+        return stack({name: _fitter(member, classes) for name, member in members.items()}, training)
+    if learner.grid:
+        points = [dict(zip(learner.grid, values, strict=True)) for values in product(*learner.grid.values())]
+        best, model = choose([_fitter(at_point(learner, point), classes) for point in points], training)
+        return Model(model.predict, {"grid": {key: str(value) for key, value in points[best].items()}})
+    if learner.preset == "auto":
+        return fit_by_link(fit_auto, training, classes)
     condensed, convert = condense(training, classes)
-    if learner.preset == "linear":
-        model = fit_linear(condensed, classes)
+    if learner.preset:
+        model = PRESETS[learner.preset](condensed, classes)
     else:
         model = fit_estimator(build_estimator(learner), condensed, classes)
     return Model(lambda values: model.predict(convert(values)), model.notes)
 
 
-def _auto_classes(training: Training, classes: int) -> Model:
-    """Fits each class's log odds against the commonest class, on the rows of those two."""
-    commonest = int(np.bincount(training.target).argmax())
-    models = {}
-    for code in set(range(classes)) - {commonest}:
-        pair = training.take(np.isin(training.target, [code, commonest])) if classes > 2 else training
-        models[code] = fit_auto(replace(pair, target=(pair.target == code).astype(float)), BINOMIAL)
-
-    def predict(values: np.ndarray) -> np.ndarray:
-        log_odds = np.zeros((len(values), classes))
-        for code, model in models.items():
-            log_odds[:, code] = model.predict(values)
-        return softmax(log_odds)
-
-    return Model(predict)
+def _fitter(learner: Learner, classes: int) -> Fitter:
+    return partial(fit_learner, learner, classes=classes)

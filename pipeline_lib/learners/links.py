@@ -1,0 +1,38 @@
+"""Makes a learner of numbers or of classes from one that fits a family's linear predictor."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline_lib.features import Training
+from pipeline_lib.learners.families import BINOMIAL, GAUSSIAN, Family, softmax
+from pipeline_lib.learners.model import Model
+
+
+def fit_by_link(fit: Callable[[Training, Family], Model], training: Training, classes: int) -> Model:
+    """Each class's log odds against the commonest class are fitted on the rows of those two."""
+    if not classes:
+        return fit(training, GAUSSIAN)
+    commonest = int(np.bincount(training.target).argmax())
+    models = {}
+    for code in sorted(set(range(classes)) - {commonest}):
+        pair = training.take(np.isin(training.target, [code, commonest])) if classes > 2 else training
+        models[code] = fit(replace(pair, target=(pair.target == code).astype(float)), BINOMIAL)
+
+    def predict(values: np.ndarray) -> np.ndarray:
+        log_odds = np.zeros((len(values), classes))
+        for code, model in models.items():
+            log_odds[:, code] = model.predict(values)
+        return softmax(log_odds)
+
+    notes = {f"class {code}": model.notes for code, model in models.items()}
+    return Model(predict, notes if classes > 2 else notes.popitem()[1])
+
+
+def standardised(training: Training, family: Family) -> tuple[Training, float, float]:
+    """A numeric target without its origin and unit, and those two."""
+    if family is not GAUSSIAN:
+        return training, 0.0, 1.0
+    centre, scale = training.target.mean(), training.target.std()
+    return replace(training, target=(training.target - centre) / (scale or 1.0)), centre, scale
