@@ -11,10 +11,10 @@ from pipeline_lib.plan.job import FIT_RULES, Job, in_order
 from pipeline_lib.plan.memory import available_bytes, in_words, usable_cores
 from pipeline_lib.storage.changes import all_changes
 from pipeline_lib.storage.manifest import last_manifest
-from pipeline_lib.workflow.agenda import IDLE_MEGABYTES
 from pipeline_lib.workflow.study_plan import StudyPlan, plan_study
 
 CHANGES_SHOWN = 8
+IDLE_MEGABYTES = 300
 
 
 def plan(study: Path, cores: int | None) -> None:

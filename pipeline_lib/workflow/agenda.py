@@ -14,7 +14,7 @@ from pipeline_lib.plan.job import FIT_RULES, mapped
 from pipeline_lib.workflow import workers
 
 VARIABLE = "FOLDWISE_AGENDA"
-IDLE_MEGABYTES = 450  # Snakemake and a worker, with their libraries
+CLUSTER_MEGABYTES = 800  # beside its data, a cluster job holds a worker and up to three Snakemakes
 SMALL_MEGABYTES, SMALL_SECONDS = 1000, 30  # a job within both is not worth a place in a queue by itself
 SMALL_FITS = "small_fits"  # the group that workflow/profiles/slurm sizes
 
@@ -33,17 +33,17 @@ class Agenda:
 
     @classmethod
     def for_snakemake(cls, workflow: Any, default_study: Path) -> "Agenda":
+        limits = workflow.resource_settings
+        is_remote = limits.nodes is not None  # the executor is not yet known, but a cluster's needs --jobs
         if VARIABLE in os.environ:
             workers.end_with(os.environ.pop(workers.PARENT_VARIABLE, ""))
         else:
             from pipeline_lib.workflow.scheduling import plan_for_snakemake
 
-            os.environ[VARIABLE] = as_variable(plan_for_snakemake(workflow, default_study))
+            os.environ[VARIABLE] = as_variable(plan_for_snakemake(workflow, default_study, is_remote))
         agenda = cls(Path(unquote(os.environ[VARIABLE])))
-        if agenda.jobs and not workflow.dryrun:
-            limits = workflow.resource_settings
-            cores = limits.local_cores if workflow.non_local_exec else limits.cores
-            workers.start(cores or 1, now=workflow.is_main_process and not workflow.non_local_exec)
+        cores = limits.local_cores if is_remote else limits.cores
+        workers.start(cores or 1, now=bool(agenda.jobs) and workflow.is_main_process and not is_remote)
         return agenda
 
     def inputs(self, wildcards: Any) -> list[str]:
@@ -53,14 +53,13 @@ class Agenda:
 
     def megabytes(self, wildcards: Any, attempt: int) -> int:
         """Doubled at each retry, since running out of it is the usual way for a job to die."""
-        return (IDLE_MEGABYTES + self.jobs[wildcards.key]["memory"] // 10**6) * 2 ** (attempt - 1)
+        return (CLUSTER_MEGABYTES + self.jobs[wildcards.key]["memory"] // 10**6) * 2 ** (attempt - 1)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return (10 + int(self.jobs[wildcards.key]["seconds"] / 20)) * 2 ** (attempt - 1)
 
     def group(self, wildcards: Any) -> str | None:
-        job = self.jobs[wildcards.key]
-        return SMALL_FITS if job["rule"] in FIT_RULES and _is_small(job) else None
+        return SMALL_FITS if _is_small(self.jobs[wildcards.key]) else None
 
     def is_local(self, rule: str) -> bool:
         return rule not in FIT_RULES and all(

@@ -62,7 +62,7 @@ def check_for_cluster(plan: StudyPlan) -> None:
         )
 
 
-def plan_for_snakemake(workflow: Any, default_study: Path) -> Path:
+def plan_for_snakemake(workflow: Any, default_study: Path, is_remote: bool) -> Path:
     """What `foldwise run` does before it starts Snakemake, for those who start it themselves."""
     studies = [Path(path) for path in workflow.config_settings.configfiles] or [default_study]
     try:
@@ -71,7 +71,7 @@ def plan_for_snakemake(workflow: Any, default_study: Path) -> Path:
         plan = plan_study(load_study(studies[0]), studies[0].parent)
         _HELD.enter_context(plan.cache.locked())
         pending = plan.pending()
-        if workflow.non_local_exec:
+        if is_remote:
             check_for_cluster(plan)
         else:
             cores = workflow.resource_settings.cores or 1

@@ -24,7 +24,9 @@ def test_the_example_equals_its_local_run(tmp_path):
     assert foldwise("run", cwd=local).returncode == 0
     submitted = foldwise("run", cluster / "config.yaml", "--slurm", "--partition", "debug", cwd=tmp_path)
     assert submitted.returncode == 0, submitted.stderr
-    assert 1 < len(job_states() - earlier) < len(list(cluster.glob("results/cache/fit_*/*.parquet")))
+    jobs = job_states() - earlier
+    assert 1 < len(jobs) < len(list(cluster.glob("results/cache/fit_*/*.parquet"))) / 5
+    assert all("COMPLETED" in job for job in jobs)
     assert (cluster / "results/estimates.csv").read_bytes() == (local / "results/estimates.csv").read_bytes()
     assert not list(tmp_path.rglob("run"))
 
@@ -32,7 +34,7 @@ def test_the_example_equals_its_local_run(tmp_path):
 def test_a_job_killed_for_memory_is_retried_with_more(tmp_path):
     learners = {"outcome": {"class": "odd_learners.Greedy"}, "treatment": "linear"}
     study = Study(tmp_path, cohort(), learners=learners, analyses=None, crossfit={"folds": 2})
-    env = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests" / "workflow"), str(ROOT)]), "BALLAST_MB": "700"}
+    env = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests" / "workflow"), str(ROOT)]), "BALLAST_MB": "900"}
     earlier = job_states()
     finished = study.foldwise("run", "--slurm", env=env)
     assert finished.returncode == 0, finished.stderr

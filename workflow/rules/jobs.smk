@@ -1,3 +1,5 @@
+from pipeline_lib.plan.job import FIT_RULES
+
 # Every rule runs the script of its name, on the inputs and with the resources that the plan gives its job.
 RULES = [
     "prepare_data",  # for each analysis
@@ -33,7 +35,7 @@ for step in RULES:
             mem_mb=agenda.megabytes,
             runtime=agenda.minutes,
         group:
-            agenda.group
+            agenda.group if step in FIT_RULES else None  # a rule that may be grouped is never local
         run:
             agenda.run(ROOT / "scripts" / f"{rule}.py", wildcards)
 
