@@ -1,6 +1,7 @@
 """One analysis as the report sees it: its settings, its tables, and the units that its numbers take."""
 
 from collections import defaultdict
+from functools import cached_property
 from math import isnan
 from typing import Any
 
@@ -22,6 +23,11 @@ def is_ratio(row: Row) -> bool:
 
 def has_number(row: Row) -> bool:
     return not isnan(row["estimate"])
+
+
+def has_joint_interval(row: Row) -> bool:
+    """Whether a comparison is one of several whose intervals can hold together."""
+    return bool(row["reference"]) and row["joint_high"] > row["ci_high"]
 
 
 def no_effect(row: Row) -> float:
@@ -67,18 +73,24 @@ class Chapter:
 
     def is_drawn(self, row: Row) -> bool:
         """Of a grid of shifts, only the two ends get figures of their own."""
-        target = self.targets[row["target"]]
-        if not target.grid:
-            return True
-        moving = [member for member in self.grids[target.grid] if member.shift]
-        return target in moving[:1] + moving[-1:]
+        return not self.is_on_grid(row) or row["target"] in self._grid_ends
+
+    @cached_property
+    def _grid_ends(self) -> set[str]:
+        """The outermost shifts that have an estimate, if any has."""
+        known, ends = {row["target"] for row in self.effects if has_number(row)}, set()
+        for members in self.grids.values():
+            moving = [member.name for member in members if member.shift]
+            shown = [name for name in moving if name in known] or moving
+            ends.update(shown[:1] + shown[-1:])
+        return ends
 
     def unit(self, row: Row) -> float:
         """Risks are shown as percentages, and their differences in percentage points."""
         return 100.0 if self.layout.is_binary and not is_ratio(row) else 1.0
 
-    def number(self, row: Row, column: str = "estimate", error: str = "se") -> str:
-        value, spread = row[column] * self.unit(row), row[error] * self.unit(row)
+    def number(self, row: Row, column: str = "estimate") -> str:
+        value, spread = row[column] * self.unit(row), row["se"] * self.unit(row)
         if is_ratio(row) and spread > value / 10:  # or a wide interval's lower end would be rounded to 0
             return fixed(value, max(decimals_for(value), min(decimals_for(spread), 2)))
         return to_precision(value, spread)

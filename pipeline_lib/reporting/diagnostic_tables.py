@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import isnan
-from statistics import fmean
+from statistics import median
 
 from pipeline_lib.diagnostics.balance import LEVELS_SHOWN
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.blocks import Table
 from pipeline_lib.reporting.chapter import Chapter, Row
-from pipeline_lib.reporting.rounding import fixed, percent, significant, to_precision
+from pipeline_lib.reporting.rounding import exact, fixed, percent, significant, to_precision
 from pipeline_lib.reporting.text import capitalised, listed, named
 
 LOSSES = {"rmse": "root mean squared error", "log_loss": "log loss"}
@@ -18,10 +18,10 @@ LOSSES = {"rmse": "root mean squared error", "log_loss": "log loss"}
 def covariate_table(chapter: Chapter, arms: tuple[str, ...]) -> Table:
     """Everyone, and some of the arms."""
     rows = []
-    for (covariate, level), members in chapter.grouped("covariates", "covariate", "level").items():
+    for members in chapter.grouped("covariates", "covariate", "level").values():
         by_arm = {row["arm"]: row for row in members}
         everyone = by_arm[""]
-        cells = {"Covariate": named(covariate) + (f": {named(level)}" if level else "")}
+        cells = {"Covariate": phrases.term(everyone)}
         for arm in "", *arms:
             heading = f"{phrases.target(chapter, arm) if arm else 'All'} (n\u00a0=\u00a0{by_arm[arm]['n']:,})"
             cells[heading] = _summary(by_arm[arm], everyone["sd"])
@@ -59,12 +59,18 @@ def overlap_table(chapter: Chapter) -> Table:
                 "Effective rows": fixed(row["effective_rows"], 0),
             }
         )
-    note = (
-        "A weight is an inverse propensity or a policy's density ratio, before any cap. It should average 1."
-    )
+    notes = ["Weights should average 1 over all rows. The mean and the largest are taken before any cap."]
+    if chapter.layout.arms:
+        notes.append(
+            "An arm's weight is the inverse propensity in that arm, and 0 outside it. "
+            "Capped counts every row whose propensity is under the floor, in any arm."
+        )
     if chapter.analysis.policies:
-        note += " Unsupported rows are sent to a treatment that rows like them hardly ever get."
-    return Table("Weights", rows, note=note)
+        notes.append(
+            "A policy's weight is its density ratio. "
+            "Unsupported rows are sent to a treatment that rows like them hardly ever get."
+        )
+    return Table("Weights", rows, note=" ".join(notes))
 
 
 def learner_tables(chapter: Chapter) -> Iterator[Table]:
@@ -73,8 +79,8 @@ def learner_tables(chapter: Chapter) -> Iterator[Table]:
             "Model": _model(chapter, row),
             "Loss": LOSSES[row["loss"]],
             "Out of fold": significant(row["value"]),
-            "With no covariates": "" if isnan(row["baseline"]) else significant(row["baseline"]),
-            "Change": percent(row["value"] / row["baseline"] - 1) if row["baseline"] > 0 else "",
+            "With no predictors": "" if isnan(row["baseline"]) else significant(row["baseline"]),
+            "Change": _change(row) if row["baseline"] > 0 else "",
         }
         for row in chapter.rows("losses")
     ]
@@ -91,7 +97,10 @@ def learner_tables(chapter: Chapter) -> Iterator[Table]:
         }
         for row in chapter.rows("laws")
     ]
-    note = "The gap is the largest distance between the uniform and the doses' ranks in their fitted distributions."
+    note = (
+        "If the fit is right, each dose's rank in its own fitted distribution is uniform. "
+        "The gap is the ranks' largest distance from that."
+    )
     yield Table("The fitted distribution of each dose", laws, labels=3, note=note)
     choices = [
         {"Model": named(capitalised(nuisance)), "Choice": named(choice)}
@@ -99,6 +108,10 @@ def learner_tables(chapter: Chapter) -> Iterator[Table]:
         for (nuisance, choice), rows in chapter.grouped("learners", "nuisance", "choice").items()
     ]
     yield Table("What the learners chose, across folds", choices, labels=2)
+
+
+def _change(row: Row) -> str:
+    return "+" * (row["value"] > row["baseline"]) + percent(row["value"] / row["baseline"] - 1)
 
 
 def _model(chapter: Chapter, row: Row) -> str:
@@ -115,8 +128,8 @@ def _across_folds(values: list[str]) -> dict[str, str]:
         numbers = list(map(float, values))
     except ValueError:
         ((commonest, count),) = Counter(values).most_common(1)
-        return {"Typical": named(commonest), "Range": f"{count} of {len(values)} folds"}
+        return {"Typical": named(commonest), "Range": f"in {count} of {len(values)}"}
     is_whole = all(number.is_integer() for number in numbers)
     ends = (fixed(end, 0) if is_whole else significant(end, 2) for end in (min(numbers), max(numbers)))
-    typical = fixed(fmean(numbers), 1) if is_whole else significant(fmean(numbers), 2)
+    typical = exact(median(numbers)) if is_whole else significant(median(numbers), 2)
     return {"Typical": typical, "Range": " to ".join(dict.fromkeys(ends))}

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from math import isnan
 
+from pipeline_lib.findings import Records
 from pipeline_lib.inference.group import EVERYONE
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.blocks import Table
-from pipeline_lib.reporting.chapter import Chapter, Row, has_number
+from pipeline_lib.reporting.chapter import Chapter, Row, has_joint_interval, has_number
 from pipeline_lib.reporting.methods import confounder
 from pipeline_lib.reporting.rounding import exact, fixed, p_value, percent, to_precision
 from pipeline_lib.reporting.text import named
@@ -26,7 +27,7 @@ def manuscript_estimates(chapters: list[Chapter]) -> Table:
             "Estimate (CI)": chapter.with_interval(row),
             "Level": chapter.level,
             "p": _p(row),
-            "Flags": named(row["flags"]) * bool(row["flags"]),
+            "Flags": _flags(row),
         }
         for chapter in chapters
         for row in chapter.rows("estimates")
@@ -38,17 +39,15 @@ def estimate_tables(chapter: Chapter) -> Iterator[Table]:
     overall = chapter.rows("estimates", group=EVERYONE)
     means = [row for row in overall if not row["reference"]]
     within = [row for effect in chapter.effects for row in chapter.subgroups(effect)]
-    for caption, rows in ("Estimates", chapter.effects + means), ("Effects within subgroups", within):
-        cells = [_estimate(chapter, row) for row in rows]
-        joint = "Joint intervals hold together across one measure's arms, policies or subgroups."
-        yield Table(caption, cells, labels=3, note=joint * any(row["Joint interval"] for row in cells))
+    yield _estimates(chapter, "Estimates", chapter.effects + means)
+    yield _estimates(chapter, "Effects within subgroups", within)
     tests = [
         {
             "Treatment": phrases.comparison(chapter, row),
             "Measure": phrases.measure(chapter, row),
             "Subgroups of": named(row["column"]),
             "Wald statistic": fixed(row["statistic"], 2),
-            "Degrees of freedom": str(row["degrees_of_freedom"]),
+            "df": str(row["degrees_of_freedom"]),
             "p": p_value(row["p_value"]),
         }
         for row in chapter.rows("subgroup_tests")
@@ -56,19 +55,28 @@ def estimate_tables(chapter: Chapter) -> Iterator[Table]:
     yield Table("Tests that the effect is the same in every subgroup", tests, labels=3)
 
 
+def _estimates(chapter: Chapter, caption: str, rows: Records) -> Table:
+    joint = "Joint intervals hold together across one measure's arms or policies, or one column's subgroups."
+    cells = [_estimate(chapter, row) for row in rows]
+    return Table(caption, cells, labels=3, note=joint * any(map(has_joint_interval, rows)))
+
+
 def _estimate(chapter: Chapter, row: Row) -> dict[str, str]:
-    is_in_family = row["reference"] and row["joint_high"] > row["ci_high"]
     return {
         "Treatment": phrases.comparison(chapter, row),
         "Subgroup": phrases.subgroup(chapter, row),
         "Measure": phrases.measure(chapter, row),
         "Estimate": chapter.number(row),
         f"{chapter.level} CI": chapter.interval(row),
-        "Joint interval": chapter.interval(row, "joint") if is_in_family else "",
+        "Joint interval": chapter.interval(row, "joint") if has_joint_interval(row) else "",
         "p": _p(row),
         "Rows": f"{row['n']:,}",
-        "Flags": named(row["flags"]) * bool(row["flags"]),
+        "Flags": _flags(row),
     }
+
+
+def _flags(row: Row) -> str:
+    return named(row["flags"]) * bool(row["flags"])
 
 
 def _p(row: Row) -> str:
@@ -92,18 +100,17 @@ def sensitivity_tables(chapter: Chapter) -> Iterator[Table]:
             "Confidence bounds": shown(row, "ci_low", "ci_high"),
             "Robustness value": percent(row["robustness_value"]),
             "For the confidence bound": percent(row["robustness_value_ci"]),
-            "Flags": row["flags"],
+            "Flags": _flags(row),
         }
         for row in chapter.rows("sensitivity")
     ]
     null = exact(chapter.analysis.sensitivity.null_effect * (100 if chapter.layout.is_binary else 1))
     note = (
         f"Each confidence bound is one-sided, at {chapter.level}. The robustness value is the share of both "
-        f"that a confounder must explain to bring the estimate, or its confidence bound, to {null}."
-        + " Effects are in percentage points."
-        * chapter.layout.is_binary
+        f"variances that a confounder must explain to bring the estimate, or its confidence bound, to {null}."
     )
-    yield Table(f"Bounds under {confounder(chapter)}", bounds, note=note)
+    units = " Effects are in percentage points." * chapter.layout.is_binary
+    yield Table(f"Bounds under {confounder(chapter)}", bounds, note=note + units)
     benchmarks = [
         {
             "Effect": phrases.effect(chapter, row),
@@ -112,8 +119,9 @@ def sensitivity_tables(chapter: Chapter) -> Iterator[Table]:
             "Weights share": percent(row["treatment_share"]),
             "Correlation": fixed(row["correlation"], 2),
             "Estimate moves by": shown(row, "change"),
-            "Flags": row["flags"],
+            "Flags": _flags(row),
         }
         for row in chapter.rows("benchmarks")
     ]
-    yield Table("Benchmarks: how strong a confounder these covariates would have been", benchmarks, labels=2)
+    caption = "Benchmarks: how strong a confounder these covariates would have been"
+    yield Table(caption, benchmarks, labels=2, note=units.strip())

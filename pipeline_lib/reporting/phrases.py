@@ -7,7 +7,7 @@ from pipeline_lib.reporting.chapter import Chapter, Row, is_ratio
 from pipeline_lib.reporting.rounding import exact
 from pipeline_lib.reporting.text import listed, named
 from pipeline_lib.sample.sample import Layout
-from pipeline_lib.sample.variables import Variable
+from pipeline_lib.sample.variables import Component, Variable
 from pipeline_lib.treatment.policy import Moves
 
 RANGE_ENDS = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
@@ -30,6 +30,11 @@ def scale(chapter: Chapter, row: Row) -> str:
     if is_ratio(row):
         return f"Ratio of the {outcome(chapter, row)}"
     return f"Change in the {outcome(chapter, row)}{' (percentage points)' * chapter.layout.is_binary}"
+
+
+def term(row: Row) -> str:
+    """A covariate, or one of its levels."""
+    return named(row["covariate"]) + (f": {named(row['level'])}" if row["level"] else "")
 
 
 def measure(chapter: Chapter, row: Row) -> str:
@@ -123,13 +128,14 @@ def _action(variable: Variable, move: Move) -> str:
         steps.append(
             f"{'lowers' if move.shift[0] < 0 else 'raises'} {subject} by {exact(abs(move.shift[0]))}"
         )
-    return " and then ".join(steps)
+    is_rounded = move.scale is not None and isinstance(variable, Component) and variable.kind == "discrete"
+    return " and then ".join(steps) + " (to the nearest step)" * is_rounded
 
 
 def _condition(variable: Variable, condition: Condition) -> str:
-    values = [named(variable.text_of(float(value))) for value in condition.any_of]
-    ends = [(words, getattr(condition, key)) for key, words in RANGE_ENDS.items()]
-    allowed = listed(values, "or") or listed(
-        f"{words} {exact(end)}" for words, end in ends if end is not None
+    passing, barred = (
+        listed((named(variable.text_of(float(value))) for value in values), "or")
+        for values in (condition.any_of, condition.none_of)
     )
-    return f"{named(variable.name)} is {allowed}"
+    ends = [f"{RANGE_ENDS[key]} {exact(end)}" for key, end in condition.ends.items()]
+    return f"{named(variable.name)} is {passing or listed(ends + [f'not {barred}'] * bool(barred))}"

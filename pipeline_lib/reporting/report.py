@@ -66,7 +66,7 @@ def _title(chapters: list[Chapter]) -> str:
 
 
 def _manuscript(chapters: list[Chapter], version: str) -> dict[str, str]:
-    paragraphs = (f"{chapter.name}\n\n{plain(methods(chapter, version))}\n" for chapter in chapters)
+    paragraphs = (plain(f"{named(chapter.name)}\n\n{methods(chapter, version)}\n") for chapter in chapters)
     files = {
         "tables/manuscript_estimates.csv": manuscript_estimates(chapters).as_csv(),
         "tables/manuscript_methods.txt": "\n".join(paragraphs),

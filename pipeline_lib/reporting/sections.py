@@ -16,6 +16,7 @@ from pipeline_lib.reporting.figures.flow import flow
 from pipeline_lib.reporting.figures.forest import forests, subgroup_forests
 from pipeline_lib.reporting.methods import methods
 from pipeline_lib.reporting.text import named
+from pipeline_lib.sample.notes import row_notes
 
 MOST_FIGURES = 24  # from each source; they are drawn lazily, so the rest cost nothing
 ARMS_ACROSS = 5  # of one table, so that it fits a printed page
@@ -34,9 +35,11 @@ def sections(chapter: Chapter, folder: str, version: str) -> list[Section]:
     ]
     curves = [shift_curves(chapter), covariate_curves(chapter), subgroup_forests(chapter)]
     weights = [propensities(chapter), doses(chapter), balances(chapter)]
+    drawn = row_notes(chapter.layout.flow)  # the figure of the flow says these
+    notes = [named(note) for note in chapter.layout.notes if note not in drawn]
     found = [
         _section("Estimates", folder, estimate_tables(chapter), curves),
-        _section("Rows", folder, figures=[[flow(chapter)]], notes=map(named, chapter.layout.notes)),
+        _section("Rows", folder, figures=[[flow(chapter)]], notes=notes),
         _section("Covariates", folder, by_arm),
         _section("Overlap and balance", folder, [overlap_table(chapter)], weights),
         _section("Learners", folder, learner_tables(chapter)),

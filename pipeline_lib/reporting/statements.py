@@ -54,10 +54,8 @@ def _single(chapter: Chapter, row: Row) -> Statement:
         return Statement([Clause(capitalised(f"{whom}the data "), "cannot tell")], closing, [], flags)
     lead = capitalised(f"{whom}{cause} {_is_estimated(chapter, row)}")
     is_open = row["ci_low"] <= no_effect(row) <= row["ci_high"]
-    closing = "." + " The data are compatible with no effect." * is_open
-    return Statement(
-        [_clause(chapter, lead, row)], closing, [*_means(chapter, row), *_tests(chapter, row)], flags
-    )
+    clause, closing = _clause(chapter, lead, row, "."), " The data are compatible with no effect." * is_open
+    return Statement([clause], closing, [*_means(chapter, row), *_tests(chapter, row)], flags)
 
 
 def _grid(chapter: Chapter, rows: Records) -> Statement:
@@ -73,7 +71,7 @@ def _grid(chapter: Chapter, rows: Records) -> Statement:
     clauses = [_clause(chapter, f"{lead}It {_is_estimated(chapter, first)}", first)]
     if last is not first:
         clauses.append(_clause(chapter, f" at a shift of {exact(first['shift'])}, and by ", last))
-    details = ["The curve and the table of estimates give every shift."]
+    details = ["The curve and the table of estimates give the whole grid."]
     return Statement(clauses, f" at a shift of {exact(last['shift'])}.", details, flags)
 
 
@@ -92,24 +90,26 @@ def _population(chapter: Chapter, row: Row) -> str:
     return "".join(parts)
 
 
-def _clause(chapter: Chapter, lead: str, row: Row) -> Clause:
+def _clause(chapter: Chapter, lead: str, row: Row, stop: str = "") -> Clause:
     size = chapter.number(row)
     if not is_ratio(row):
         size = f"{'+' * (row['estimate'] > 0)}{size}{' percentage points' * chapter.layout.is_binary}"
-    return Clause(lead, size, f"({chapter.level} CI {chapter.interval(row)})")
+    return Clause(lead, size, f"({chapter.level} CI {chapter.interval(row)}){stop}")
 
 
 def _means(chapter: Chapter, row: Row) -> Iterator[str]:
     """The means in everyone are not those that an effect within one arm compares."""
     if CONTRASTS[row["estimand"]].among or is_ratio(row):
         return
-    sides, is_binary = [], chapter.layout.is_binary
-    for name in row["target"], row["reference"]:
-        (mean,) = chapter.rows("estimates", estimand="mean", target=name, group=EVERYONE)
-        article = "the " * (chapter.targets[name].kind == "natural")
-        sides.append(
-            f"{chapter.number(mean)}{'%' * is_binary} under {article}{phrases.target(chapter, name)}"
-        )
+    means = [
+        chapter.rows("estimates", estimand="mean", target=name, group=EVERYONE)[0]
+        for name in (row["target"], row["reference"])
+    ]
+    sides, is_binary, error = [], chapter.layout.is_binary, max(mean["se"] for mean in means)
+    for mean in means:
+        article = "the " * (chapter.targets[mean["target"]].kind == "natural")
+        size = chapter.number(mean | {"se": error})  # so that both end at the same digit
+        sides.append(f"{size}{'%' * is_binary} under {article}{phrases.target(chapter, mean['target'])}")
     yield f"{'Risk' if is_binary else 'Mean'} {listed(sides)}."
 
 
@@ -118,8 +118,12 @@ def _tests(chapter: Chapter, row: Row) -> Iterator[str]:
     if len(tests) > MOST_TESTS:
         yield f"Subgroups of {len(tests)} columns are compared below."
     elif tests:
-        told = (f"{named(test['column'])} (p = {p_value(test['p_value'])})" for test in tests)
-        yield f"Tested for a difference by {listed(told).replace('(p = <', '(p < ')}."
+        told = (f"by {named(test['column'])}, {_p_clause(test['p_value'])}" for test in tests)
+        yield f"Test for a difference {'; '.join(told)}."
+
+
+def _p_clause(value: float) -> str:
+    return f"p = {p_value(value)}".replace("= <", "< ").replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _flagged(rows: Records, noun: str) -> list[str]:

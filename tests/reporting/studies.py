@@ -1,5 +1,9 @@
 """Small studies, and their reports."""
 
+from functools import cache
+from html.parser import HTMLParser
+from xml.etree.ElementTree import TreeBuilder
+
 import numpy as np
 import pandas as pd
 
@@ -19,7 +23,7 @@ class Reported:
         analyses = parse_analyses(config)
         names, labels = Analysis.columns_of(analyses.values())
         planned = plan_analyses(table_from_frame(frame, names, as_labels=labels), analyses)
-        branches = [branch for plan in planned.values() for branch in (plan.main, *plan.benchmarks)]
+        branches = [branch for plan in planned.values() for branch in plan.branches]
         known = {key: value for branch in branches for key, value in branch.known.items()}
         wanted = (job for plan in planned.values() for job in plan.findings)
         results = execute(in_order(wanted, lambda job: job.key in known), known, 1)
@@ -40,6 +44,38 @@ class Reported:
         self.tables = joined((name, found) for name, parts in self.findings.items() for found in parts)
         self.files = report(self.findings, **self.settings).files
         self.page = self.files["report.html"]
+
+    def part(self, anchor):
+        """The element of the page with this id."""
+        return next(element for element in parsed(self.page).iter() if element.get("id") == anchor)
+
+
+class _Parser(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.tree = TreeBuilder()
+
+    def handle_starttag(self, tag, attrs):
+        self.tree.start(tag, dict(attrs))
+        if tag in ("meta", "link"):
+            self.tree.end(tag)
+
+    def handle_endtag(self, tag):
+        self.tree.end(tag)
+
+    def handle_data(self, data):
+        self.tree.data(data)
+
+
+@cache
+def parsed(page):
+    parser = _Parser()
+    parser.feed(page)
+    return parser.tree.close()
+
+
+def text_of(element):
+    return " ".join("".join(element.itertext()).split())
 
 
 def cohort(rows=600):
@@ -129,3 +165,32 @@ def hostile_study():
         "covariates": [long, foreign],
         "analyses": analyses,
     }
+
+
+def extreme_study():
+    frame = cohort().assign(
+        tiny=lambda rows: rows.score * 1e-11,
+        huge=lambda rows: rows.score * 1e14 + 1e17,
+        income=lambda rows: rows.age * 1e9,
+        trace=lambda rows: rows.weight * 1e-9,
+        spend=lambda rows: np.exp(rows.dose / 4) * (rows.visits > 2),
+        rare=lambda rows: (rows.index % 97 == 0) * 1,
+        ward=lambda rows: [f"intensive care unit {index % 8}" for index in rows.index],
+    )
+    grid = {"shift": [-3.5, -1, 0, 1], "min": 1}
+    analyses = {
+        "tiny": {"outcome": "tiny", "curves": ["trace"], "subgroups": ["sex"]},
+        "huge": {"outcome": "huge", "curves": ["income"], "subgroups": ["sex"]},
+        "eight arms": {"treatment": "ward", "covariates": ["income", "trace"], "estimands": ["ate", "att"]},
+        "rare": {"outcome": "rare", "estimands": ["risk_ratio", "ate"], "subgroups": ["sex", "drug"]},
+        "atom": {"treatment": "spend", "policies": {"cut": {"scale": 0.9}}},
+        "far": {"treatment": "dose", "ratio": "classifier", "policies": {"step": grid}},
+    }
+    return frame, BASE | {"analyses": analyses}
+
+
+def large_study(covariates, levels):
+    frame = cohort(3000).assign(site=lambda rows: [f"site {index % levels}" for index in rows.index])
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(frame), covariates))).add_prefix("x")
+    analyses = {"wide": {"covariates": list(noise)}, "levels": {"subgroups": ["site"]}}
+    return frame.join(noise), BASE | {"crossfit": {"folds": 2}, "analyses": analyses}

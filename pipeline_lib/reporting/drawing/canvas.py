@@ -1,6 +1,7 @@
 """An SVG document. ElementTree writes it, so text in it stays text."""
 
 from collections.abc import Iterable
+from functools import cache
 from unicodedata import combining, east_asian_width
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -9,26 +10,28 @@ from pipeline_lib.reporting.text import plain
 INK, MUTED, FAINT, PAPER = "#1d2329", "#5d6771", "#e1e5e9", "#ffffff"
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#cc79a7"  # of Okabe and Ito's palette
 FONT_SIZE = 12
+BOLD_WIDENING = 1.15
 PANEL_WIDTH = 400  # two fit side by side on the page, and one on a phone
 DASHED = "4 3"
+EMS = {" .,:;'|/ijlI": 0.33, "()[]-!ftr": 0.41, "_csz": 0.54, "w&#+=<>~^\N{MINUS SIGN}": 0.84, "MWm@%…": 1.0}
 
 Point = tuple[float, float]
 Style = str | float
 
 
 def text_width(text: str) -> float:
-    """An estimate, since the reader's machine picks the font."""
+    """The reader's machine picks the font, so this allows for a wide one, such as DejaVu Sans."""
     return FONT_SIZE * sum(map(_ems, plain(text)))
 
 
+@cache
 def _ems(character: str) -> float:
     if combining(character):
         return 0.0
-    if east_asian_width(character) in "WF" or character in "MWmw@%…":
+    if east_asian_width(character) in "WF":
         return 1.0
-    if character in " .,:;'()[]ijlftrI":
-        return 0.32
-    return 0.72 if character.isupper() or not character.isascii() else 0.56
+    listed = (ems for characters, ems in EMS.items() if character in characters)
+    return next(listed, 0.76 if character.isupper() or not character.isascii() else 0.64)
 
 
 def shortened(text: str, width: float) -> str:
@@ -80,7 +83,7 @@ class Canvas:
     ) -> None:
         """Centred on `y`, and no wider than `room`."""
         element = self.add("text", x=x, y=y + FONT_SIZE / 3, text_anchor=anchor, fill=fill, **style)
-        element.text = plain(shortened(text, room))
+        element.text = plain(shortened(text, room / (BOLD_WIDENING if "font_weight" in style else 1)))
 
     def svg(self, height: float, title: str) -> str:
         self._title.text = plain(title)

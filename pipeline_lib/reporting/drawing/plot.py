@@ -35,13 +35,16 @@ def draw_axis(canvas: Canvas, scale: Scale, y: float, title: str, ticks: Ticks |
     for value, label in ticks.items():
         x, room = scale(value), (right - left) / max(len(ticks) - 1, 1)
         canvas.line([(x, y), (x, y + 4)], MUTED)
-        x = min(x, canvas.width - min(text_width(label), room) / 2 - 1)
+        x = _inside(canvas, x, min(text_width(label), room))
         canvas.text(x, y + 14, label, room, anchor="middle", fill=MUTED)
     room = canvas.width - 8
-    half = min(text_width(title), room) / 2
-    canvas.text(
-        max(min((left + right) / 2, canvas.width - 4 - half), half), y + 33, title, room, anchor="middle"
-    )
+    x = _inside(canvas, (left + right) / 2, min(text_width(title), room))
+    canvas.text(x, y + 33, title, room, anchor="middle")
+
+
+def _inside(canvas: Canvas, middle: float, width: float) -> float:
+    """The nearest place where a centred text is not cut off."""
+    return max(min(middle, canvas.width - width / 2 - 1), width / 2 + 1)
 
 
 def draw_keys(canvas: Canvas, keys: Iterable[Key], top: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, floor, isfinite, log, log10
 
 from pipeline_lib.reporting.drawing.canvas import text_width
@@ -66,6 +67,6 @@ class Scale:
         for most in range(7, 1, -1):
             ticks = self.ticks(most)
             places, widest = list(map(self, ticks)), max(map(text_width, ticks.values()), default=0)
-            if all(right - left > widest + TICK_GAP for left, right in zip(places, places[1:], strict=False)):
+            if all(right - left > widest + TICK_GAP for left, right in pairwise(places)):
                 break
         return ticks

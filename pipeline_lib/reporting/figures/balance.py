@@ -7,15 +7,15 @@ from pipeline_lib.findings import Records
 from pipeline_lib.inference.sensitivity import NAMING
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.blocks import Figure
-from pipeline_lib.reporting.chapter import Chapter, Row
+from pipeline_lib.reporting.chapter import Chapter
 from pipeline_lib.reporting.drawing.canvas import BLUE, DASHED, FAINT, MUTED, ORANGE, Canvas, text_width
 from pipeline_lib.reporting.drawing.plot import AXIS_HEIGHT, Key, draw_axis, draw_keys
 from pipeline_lib.reporting.drawing.scales import Scale
-from pipeline_lib.reporting.text import named
 
 MOST_NAMED = 20
 USUAL_LIMIT = 0.1  # of a standardised difference
-ROW_HEIGHT, LABEL_ROOM = 16, 170
+ROW_HEIGHT, LABEL_ROOM = 16, 190
+CROWD_OFFSETS = {"before": -3, "after": 3}  # or one crowd of dots would hide the other
 KEYS = {"before": Key("Before weighting", ORANGE, "ring"), "after": Key("After weighting", BLUE, "dot")}
 
 
@@ -44,7 +44,9 @@ def balances(chapter: Chapter) -> Iterator[Figure]:
 
 def _love_plot(terms: Records, title: str) -> str:
     ranked = sorted(terms, key=lambda row: -abs(row["after"]))
-    lines = [(_label(row), [row]) for row in sorted(ranked[:MOST_NAMED], key=lambda row: -abs(row["before"]))]
+    lines = [
+        (phrases.term(row), [row]) for row in sorted(ranked[:MOST_NAMED], key=lambda row: -abs(row["before"]))
+    ]
     if rest := ranked[MOST_NAMED:]:
         lines.append((f"{len(rest):,} more", rest))
     canvas, bottom = Canvas(), (len(lines) + 0.5) * ROW_HEIGHT
@@ -57,14 +59,8 @@ def _love_plot(terms: Records, title: str) -> str:
         canvas.text(room + 4, y, label, room, anchor="end")
         canvas.line([(end, y) for end in scale.pixels], FAINT)
         for when, key in KEYS.items():
-            offset = (
-                0 if len(rows) == 1 else -3 if when == "before" else 3
-            )  # or one crowd would hide the other
+            offset = CROWD_OFFSETS[when] * (len(rows) > 1)
             for x in sorted({round(scale(abs(row[when]))) for row in rows}):
                 canvas.dot(x, y + offset, key.colour, is_open=key.mark == "ring", radius=3)
     draw_axis(canvas, scale, bottom, "Absolute standardised difference")
     return canvas.svg(draw_keys(canvas, KEYS.values(), bottom + AXIS_HEIGHT), title)
-
-
-def _label(row: Row) -> str:
-    return named(row["covariate"]) + (f": {named(row['level'])}" if row["level"] else "")

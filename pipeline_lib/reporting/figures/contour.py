@@ -14,7 +14,8 @@ from pipeline_lib.reporting.drawing.scales import round_values
 from pipeline_lib.reporting.rounding import exact
 from pipeline_lib.reporting.text import named
 
-SHARES = (0.05, 0.95)  # the least and the most that the axes reach
+SHARES = (0.05, 1.0)  # the least and the most that the axes reach
+LAST_TREATMENT_SHARE = 0.99  # at 1 the bias has no bound
 POINTS = 60
 
 
@@ -22,9 +23,10 @@ def contours(chapter: Chapter) -> Iterator[Figure]:
     for row in chapter.rows("sensitivity"):
         if row["bias_scale"] > 0 and chapter.is_drawn(row):
             side = "lower" if row["estimate"] > chapter.analysis.sensitivity.null_effect else "upper"
+            units = ", in percentage points," * chapter.layout.is_binary
             caption = (
-                f"The {side} bound on the effect of {phrases.effect(chapter, row)}"
-                f"{', in percentage points,' * chapter.layout.is_binary} under a confounder of each strength."
+                f"The {side} bound on the effect of {phrases.effect(chapter, row)}{units} "
+                "under an omitted confounder of each strength."
             )
             yield Figure("sensitivity", caption, _contour(chapter, row, caption))
 
@@ -32,9 +34,10 @@ def contours(chapter: Chapter) -> Iterator[Figure]:
 def equal_bias(bias: float, scale: float, correlation: float, reach: float) -> list[Point]:
     """The treatment and outcome shares, up to `reach`, at which a confounder causes this bias."""
     odds = (bias / (scale * correlation)) ** 2 / reach
-    if not 0 < (start := odds / (1 + odds)) < reach:
+    start, stop = odds / (1 + odds), min(reach, LAST_TREATMENT_SHARE)
+    if not 0 < start < stop:
         return []
-    treatment = np.geomspace(start, reach, POINTS)
+    treatment = np.geomspace(start, stop, POINTS)
     outcome = (bias / (scale * bias_factor(1.0, treatment, correlation))) ** 2
     return list(zip(treatment.tolist(), outcome.tolist(), strict=True))
 
@@ -47,15 +50,16 @@ def _contour(chapter: Chapter, row: Row, title: str) -> str:
     furthest = max(row["robustness_value"], *assumed, *(share for mark in marks for share in mark))
     reach = float(np.clip(1.6 * furthest, *SHARES))
     plot = Plot(
-        Axis("Variation in the weights that it explains, %", (0, 100 * reach)),
-        Axis("Residual outcome variance that it explains, %", (0, 100 * reach)),
+        Axis("Variation in the weights explained, %", (0, 100 * reach)),
+        Axis("Residual outcome variance explained, %", (0, 100 * reach)),
         height=220,
     )
     estimate, scale, null = unit * row["estimate"], unit * row["bias_scale"], unit * settings.null_effect
     sign = -1 if estimate > null else 1
     # Bias grows without end towards the far corner, where levels would crowd.
     worst = estimate + sign * scale * bias_factor(reach, min(reach, 0.5), settings.correlation)
-    levels = round_values(*sorted((estimate + (worst - estimate) / 20, worst)), 8)
+    low, high = sorted((estimate + (worst - estimate) / 20, worst))
+    levels = round_values(low, high, 8)
     keys = [Key(f"Bound reaches {exact(null)}", ORANGE, "dashed"), Key("Assumed confounder", INK, "dot")]
 
     def in_percent(points: list[Point]) -> list[Point]:
@@ -82,7 +86,7 @@ def _contour(chapter: Chapter, row: Row, title: str) -> str:
         )
         plot.draw([mark], keys[-1])
         if numbered:
-            plot.canvas.text(plot.x(mark[0]) + 6, plot.y(mark[1]), str(number), 30, fill=BLUE)
+            plot.canvas.text(plot.x(mark[0]) + 6, plot.y(mark[1]) - 6, str(number), 30, fill=BLUE)
     return plot.svg(keys, title)
 
 

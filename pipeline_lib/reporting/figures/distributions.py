@@ -11,6 +11,8 @@ from pipeline_lib.reporting.drawing.plot import Axis, Key, Plot
 from pipeline_lib.reporting.drawing.scales import Span
 from pipeline_lib.reporting.text import named
 
+TAILS = "Any far tail is counted in the end bar."
+
 Series = list[tuple[Key, Records]]
 
 
@@ -37,7 +39,7 @@ def doses(chapter: Chapter) -> Iterator[Figure]:
         ratios = chapter.rows("histograms", quantity="ratio", target=policy)
         if ratios and chapter.is_drawn(ratios[0]):
             yield from (_dose(chapter, policy, column) for column in chapter.targets[policy].moves)
-            caption = f"The density ratio of policy {named(policy)}: the weight that each row gets."
+            caption = f"The density ratio of policy {named(policy)}: the weight that each row gets. {TAILS}"
             axis = Axis("Density ratio", _span(ratios))
             yield Figure("ratio", caption, _histogram(axis, [(Key("", BLUE, "area", 0.6), ratios)], caption))
 
@@ -56,7 +58,7 @@ def _dose(chapter: Chapter, policy: str, column: str) -> Figure:
     axis = Axis(
         named(column), (low, high), ticks={code: named(label) for code, label in labels if low < code < high}
     )
-    caption = f"The distribution of {named(column)} before and after policy {named(policy)}."
+    caption = f"The distribution of {named(column)} before and after policy {named(policy)}. {TAILS}"
     return Figure("dose", caption, _histogram(axis, series, caption))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.blocks import Figure
@@ -75,7 +76,7 @@ def _figures(kind: str, lines: list[Line], has_headings: bool) -> Iterator[Figur
     if not any(has_number(line.row) for line in lines):
         return
     chapter, span = lines[0].chapter, _span(lines)
-    size = -(-len(lines) // -(-len(lines) // MOST_LINES))
+    size = ceil(len(lines) / ceil(len(lines) / MOST_LINES))
     for start in range(0, len(lines), size):
         part = lines[start : start + size]
         caption = f"{phrases.scale(chapter, part[0].row)}, with {chapter.level} confidence intervals"
@@ -129,7 +130,7 @@ class _Forest:
                 if previous:
                     self.canvas.line([(0, self.y - 8), (self.canvas.width, self.y - 8)], FAINT)
                     self.y += 6
-                self._label(named(chapter.name), 0, 0.9 * self.label_room, font_weight="bold")
+                self._label(named(chapter.name), 0, self.label_room, font_weight="bold")
                 self.y += ROW_HEIGHT - 2
             if previous is None and not line.is_overall:
                 self._label(phrases.effect(chapter, line.effect), 0, self.label_room)

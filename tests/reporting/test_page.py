@@ -1,0 +1,87 @@
+"""What the report holds, and how it grows."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pipeline_lib.digests import digest
+from pipeline_lib.findings import Findings
+from pipeline_lib.reporting.chapter import Chapter
+from tests.reporting.studies import BASE, Reported, cohort, parsed, text_of
+
+SHARED = {"flow", "balance", "sensitivity"}
+
+
+@pytest.mark.parametrize(
+    ("analysis", "kinds"),
+    [
+        ("primary", SHARED | {"overlap", "curve"}),
+        ("by site", SHARED | {"overlap", "subgroups"}),
+        ("no overlap", {"flow", "overlap", "balance"}),
+        ("dose", SHARED | {"dose", "ratio"}),
+        ("visits", SHARED | {"dose", "ratio"}),
+        ("grid", SHARED | {"dose", "ratio", "shifts"}),
+        ("vector", SHARED | {"dose", "ratio"}),
+    ],
+)
+def test_each_kind_of_analysis_gets_its_figures(twelve, analysis, kinds):
+    paths = (Path(path) for path in twelve.files if path.startswith(f"figures/{analysis}/"))
+    assert {path.stem.partition("_")[0] for path in paths} == kinds
+
+
+def test_every_figure_on_the_page_is_saved_under_the_name_that_it_gives(reported):
+    named = [span.text for span in parsed(reported.page).iter("span") if span.get("class") == "path"]
+    assert sorted(named) == sorted(path for path in reported.files if path.endswith(".svg"))
+    assert all(reported.files[path] in reported.page for path in named)
+
+
+def test_no_missing_value_or_internal_mark_is_printed(reported):
+    for path, text in reported.files.items():
+        assert not re.search(r"\b(nan|inf|None)\b|[\u2068\u2069]", text), path
+
+
+def test_no_file_names_a_row(twelve):
+    assert not [path for path, text in twelve.files.items() if "person-" in text]
+
+
+def test_a_grid_is_drawn_at_its_outermost_shifts_with_an_estimate(twelve):
+    whole, lost = twelve.chapters["grid"], {"estimate": float("nan")}
+    rows = [row | lost if row["target"] == "step[-0.6]" else row for row in whole.rows("estimates")]
+    cut = Chapter("grid", whole.analysis, whole.layout, [Findings({"estimates": rows})])
+    for chapter, first in (whole, "step[-0.6]"), (cut, "step[-0.3]"):
+        assert [row["target"] for row in chapter.effects if chapter.is_drawn(row)] == [first, "step[0.6]"]
+
+
+def test_another_process_writes_the_same_bytes(twelve):
+    script = (
+        "from pipeline_lib.digests import digest; from tests.reporting.studies import *;"
+        "print(digest(list(Reported(cohort(), TWELVE).files.items())))"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"PYTHONHASHSEED": "1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert run.stdout.strip() == digest(list(twelve.files.items()))
+
+
+def test_one_analysis_is_titled_by_its_question():
+    page = parsed(Reported(cohort(200), BASE).page)
+    assert text_of(next(page.iter("h1"))) == "The effect of treated on score"
+
+
+def test_long_tables_are_folded_and_whole(large):
+    folded = [part for part in parsed(large.page).iter("details") if part.get("class") == "table"]
+    assert [text_of(part[0]).partition(". ")[2] for part in folded] == [
+        "Covariates by arm (500 rows)",
+        "Effects within subgroups (200 rows)",
+    ]
+    assert all(f"site = site {index}<" in large.page for index in range(200))
+    assert len(large.page) < 600_000
