@@ -46,7 +46,7 @@ def overlap_table(chapter: Chapter) -> Table:
         if row["kind"] == "natural":
             continue
         is_arm = row["kind"] == "arm"
-        ends = (significant(row[f"propensity_{end}"], 2) for end in ("min", "max"))
+        ends = (percent(row[f"propensity_{end}"]) for end in ("min", "max"))
         rows.append(
             {
                 "Treatment": phrases.target(chapter, row["target"]),

@@ -131,7 +131,8 @@ def _inference(chapter: Chapter) -> Iterator[str]:
     if chapter.rows("subgroup_tests"):
         yield "Subgroups were compared by Wald tests."
     if chapter.rows("curves"):
-        yield f"Differences were projected on a natural cubic spline in {listed(map(named, analysis.curves))}."
+        columns = listed(map(named, analysis.curves))
+        yield f"Differences were projected on a natural cubic spline in {columns}."
     if chapter.rows("curves") or any(map(has_joint_interval, chapter.rows("estimates"))):
         draws = counted(analysis.bootstrap_draws, "draw")
         yield f"Joint intervals come from a multiplier bootstrap with {draws}."

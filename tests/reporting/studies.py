@@ -177,7 +177,7 @@ def extreme_study():
         rare=lambda rows: (rows.index % 97 == 0) * 1,
         ward=lambda rows: [f"intensive care unit {index % 8}" for index in rows.index],
     )
-    grid = {"shift": [-3.5, -1, 0, 1], "min": 1}
+    grid = {"shift": [-3, -1, 0, 1], "min": 2}
     analyses = {
         "tiny": {"outcome": "tiny", "curves": ["trace"], "subgroups": ["sex"]},
         "huge": {"outcome": "huge", "curves": ["income"], "subgroups": ["sex"]},

@@ -30,7 +30,8 @@ def propensities(chapter: Chapter) -> Iterator[Figure]:
         series = [(Key(f"Rows with {phrases.target(chapter, arm)}", BLUE, "area", 0.4), bars[arm])]
         series += [(Key(f"Rows with {other}", ORANGE, "line"), bars[one]) for one in others]
         caption = f"Overlap: the estimated chance of {phrases.target(chapter, arm)}, by the arm received."
-        axis = Axis(f"Propensity of {phrases.target(chapter, arm)}", (0, 1))
+        highest = max(bar["high"] for rows in bars.values() for bar in rows if bar["share"])
+        axis = Axis(f"Propensity of {phrases.target(chapter, arm)}", (0, min(1.5 * highest, 1)))
         yield Figure("overlap", caption, _histogram(axis, series, caption))
 
 
@@ -58,7 +59,9 @@ def _dose(chapter: Chapter, policy: str, column: str) -> Figure:
     axis = Axis(
         named(column), (low, high), ticks={code: named(label) for code, label in labels if low < code < high}
     )
-    caption = f"The distribution of {named(column)} before and after policy {named(policy)}. {TAILS}"
+    caption = f"The distribution of {named(column)} before and after policy {named(policy)}."
+    if not chapter.layout.variable(column).labels:
+        caption += f" {TAILS}"
     return Figure("dose", caption, _histogram(axis, series, caption))
 
 
