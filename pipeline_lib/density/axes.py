@@ -64,7 +64,7 @@ class ValueAxis:
         return self.values[0], self.values[-1]
 
     def locate(self, doses: np.ndarray, location: np.ndarray, scale: np.ndarray) -> Place:
-        slack = EDGE_TOLERANCE * np.median(np.diff(self.values))
+        slack = EDGE_TOLERANCE * self.bins.step
         index = self.bins.index(self.values)
         passed = np.where(np.diff(index, append=np.inf) > 0, 1.0, np.cumsum(self.shares) - index)
         below = np.maximum(np.searchsorted(self.values - slack, doses, "right") - 1, 0)

@@ -1,6 +1,7 @@
 """The bins of a dose, cut once from the whole sample so that every fold shares them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,15 +34,20 @@ class Bins:
         assert self.values is not None
         return np.bincount(self.index(self.values))
 
+    @cached_property
+    def step(self) -> float:
+        """The usual distance between a discrete dose's values, or between a continuous one's edges."""
+        return float(np.median(np.diff(self.edges if self.values is None else self.values)))
+
     def index(self, doses: np.ndarray) -> np.ndarray:
         """The bin of each dose: -1 below the edges and `count` above them."""
-        slack = EDGE_TOLERANCE * np.median(np.diff(self.edges))
+        slack = EDGE_TOLERANCE * self.step
         return np.searchsorted(np.append(self.edges[:-1] - slack, self.edges[-1] + slack), doses, "right") - 1
 
     def value_index(self, doses: np.ndarray) -> np.ndarray:
         """Which of a discrete dose's values each dose is, or -1."""
         assert self.values is not None
-        slack = EDGE_TOLERANCE * np.median(np.diff(self.values))
+        slack = EDGE_TOLERANCE * self.step
         index = np.searchsorted(self.values - slack, doses, "right") - 1
         return np.where(np.abs(doses - self.values[index]) <= slack, index, -1)
 

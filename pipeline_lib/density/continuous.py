@@ -10,7 +10,7 @@ from pipeline_lib.density.axes import SmoothAxis
 from pipeline_lib.density.bins import stray_limits
 from pipeline_lib.density.distribution import Distribution
 from pipeline_lib.density.hazards import Hazards, even_logits
-from pipeline_lib.density.logspline import fit_residual_law
+from pipeline_lib.density.logspline import cushioned, fit_residual_law
 from pipeline_lib.density.pilot import Pilot, Sketch
 from pipeline_lib.density.regressions import (
     constant,
@@ -28,6 +28,7 @@ from pipeline_lib.features import Training
 from pipeline_lib.learners.model import Predict
 
 WORTH_REFITTING = 1.25  # the gain in efficiency for which the location is fitted again
+SHAPE_DOUBT = 1.5  # times the root of terms per row: the share of a row's law that ignores its fitted shape
 TERM_COST = 4.0  # in log likelihood, of a feature that the shape varies with
 
 
@@ -94,22 +95,23 @@ def _complete(training: Training, count: int, rows: float, standardiser: Standar
     values, doses, rows = sample.features.values, sample.target, rows * len(sample) / len(training)
     location, scale = standardiser.location(values), standardiser.scale(values)
     law = fit_residual_law((standardiser.warp(doses) - location) / scale, sample.weights, rows).law
+    law = cushioned(law, rows)
     axis, even, masses = (
         SmoothAxis(standardiser.warp, law, count),
         even_logits(count),
         np.full(count, 1 / count),
     )
     tilts = wave_tilts(masses)
-    basis = hazard_basis(
-        _beyond_location_and_scale(tilts, law) if standardiser.mean is None else tilts, masses
-    )
+    if standardiser.mean is None:
+        tilts = _beyond_location_and_scale(tilts, law)
+    basis = hazard_basis(tilts, masses)
     binned = replace(sample, target=axis.locate(doses, location, scale).bin)
     shape = fit_shape(binned, standardiser.summaries(values), even[:, None], basis, rows)
+    doubt = float(min(SHAPE_DOUBT * np.sqrt(shape.terms / rows), 0.5))
 
     def hazards(values: np.ndarray) -> Hazards:
-        return Hazards(
-            even + shape.baseline, shape.factors(values, standardiser.summaries(values)), shape.basis
-        )
+        factors = shape.factors(values, standardiser.summaries(values))
+        return Hazards(even + shape.baseline, factors, shape.basis, even_share=doubt)
 
     def predict(values: np.ndarray) -> Distribution:
         scale = standardiser.widening * standardiser.scale(values)

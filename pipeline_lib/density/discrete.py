@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from pipeline_lib.density.bins import Bins
 from pipeline_lib.density.classical import HazardFit, binned_training
 from pipeline_lib.density.hazards import Hazards
-from pipeline_lib.density.logspline import tail_share
+from pipeline_lib.density.heaps import Heaps
 from pipeline_lib.density.ordinal import LINKS, Ordinal
 from pipeline_lib.density.regressions import (
     constant,
@@ -28,6 +28,7 @@ from pipeline_lib.density.thresholds import Thresholds, fit_thresholds, smoothed
 from pipeline_lib.features import Training
 from pipeline_lib.learners.model import Predict
 
+BACKGROUND_SHARE = 2.0  # over the root of the rows: the share of a row's law that ignores its features
 LEAST_INFORMATION = 0.05  # keeps a scoring step short when the dose is nearly determined
 MOST_OFFSETS = 4_000_000  # rows times bins, of the sample that the shape is fitted on
 SPREAD_COST = 4.0  # in log likelihood, of letting the latent spread vary
@@ -49,21 +50,32 @@ def fit_discrete_hazard(training: Training, bins: Bins) -> HazardFit:
     spikes, rest = fit_spikes(training, bins)
     latent = _fit_latent(binned_training(rest, bins), bins)
     masses = np.bincount(binned.target, binned.weights) / len(binned)
-    background = tail_share(latent.efficiency * len(training)) * (masses + 1 / bins.count) / 2
+    background = BACKGROUND_SHARE / np.sqrt(latent.efficiency * len(training)) * (masses + 1 / bins.count) / 2
 
-    def ordinal(values: np.ndarray) -> Ordinal:
-        by_row = latent.centre(values), latent.spread(values), *spikes.predict(values)
-        return Ordinal(latent.link, latent.cuts, background, spikes.sides, *by_row)
+    def ordinal(values: np.ndarray, heaps: Heaps | None) -> Ordinal:
+        by_row = latent.centre(values), latent.spread(values), *spikes.predict(values), spikes.anchors(values)
+        return Ordinal(latent.link, latent.cuts, background, spikes.sides, *by_row, heaps)
 
     sample = binned.take(sample_rows(binned, min(SHAPE_ROWS, MOST_OFFSETS // bins.count)))
-    offset, basis = ordinal(sample.features.values), hazard_basis(wave_tilts(masses), masses)
+    offset, basis = ordinal(sample.features.values, None), hazard_basis(wave_tilts(masses), masses)
+    heaps = _fit_heaps(sample, offset, bins) if offset.anchors.size else None
+    offset = replace(offset, heaps=heaps)
     shape = fit_shape(sample, offset.centre[:, None], offset.logits(), basis, latent.efficiency * len(sample))
 
     def predict(values: np.ndarray) -> Hazards:
-        offset = ordinal(values)
+        offset = ordinal(values, heaps)
         return Hazards(shape.baseline, shape.factors(values, offset.centre[:, None]), shape.basis, offset)
 
     return predict, {"link": latent.link, "spikes": len(spikes.sides), "shape_terms": shape.terms}
+
+
+def _fit_heaps(binned: Training, ordinal: Ordinal, bins: Bins) -> Heaps:
+    """From the rows that meet no spike. A bin of several values stands at its first."""
+    assert bins.values is not None
+    is_off = np.all(ordinal.spike_bins != binned.target[:, None], axis=1)
+    seen = (np.arange(bins.count)[:, None] == binned.target) * (binned.weights * is_off)
+    doses = bins.values[np.cumsum(bins.value_counts) - bins.value_counts] / bins.step
+    return Heaps.fit(doses, ordinal.anchors[:, 0], ordinal.off_spikes(), seen)
 
 
 def _fit_latent(binned: Training, bins: Bins) -> Latent:

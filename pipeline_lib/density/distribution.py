@@ -97,6 +97,7 @@ class Distribution:
             "baseline": self.hazards.baseline.tolist(),
             "basis": basis,
             "offset": offset,
+            "even_share": self.hazards.even_share,
         }
 
     @classmethod
@@ -105,7 +106,7 @@ class Distribution:
         factors = row_arrays.get("factors", np.empty((rows, 0)))
         basis = None if shared["basis"] is None else np.array(shared["basis"])
         offset = shared["offset"] and Ordinal.from_parts(row_arrays, shared["offset"])
-        hazards = Hazards(np.array(shared["baseline"]), factors, basis, offset)
+        hazards = Hazards(np.array(shared["baseline"]), factors, basis, offset, shared["even_share"])
         location, scale = row_arrays.get("location", np.zeros(rows)), row_arrays.get("scale", np.ones(rows))
         return cls(axis_from_json(shared["axis"]), hazards, location, scale)
 

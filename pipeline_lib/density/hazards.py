@@ -31,6 +31,7 @@ class Hazards:
     factors: np.ndarray  # (rows, rank)
     basis: np.ndarray | None  # (rank, bins - 1), or None when there is a factor for each bin
     offset: Ordinal | None = None  # added to the logits
+    even_share: float = 0.0  # of each row's probability, spread evenly over the bins whatever its hazards
 
     def __len__(self) -> int:
         return len(self.factors)
@@ -54,5 +55,8 @@ class Hazards:
         np.cumprod(reached, axis=0, out=reached)
         mass = reached.copy()
         np.multiply(odds, reached[1:], out=mass[:-1])
+        if share := self.even_share:
+            mass += share * (1 / len(mass) - mass)
+            reached += share * (1 - np.arange(len(mass))[:, None] / len(mass) - reached)
         shape = (len(mass), len(self))
         return np.broadcast_to(mass, shape), np.broadcast_to(reached, shape)

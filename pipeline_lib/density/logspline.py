@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from pipeline_lib.density.residual import ResidualLaw, from_unit, to_unit
 from pipeline_lib.learners.newton import minimise
@@ -14,6 +15,8 @@ PARAMETER_COST = 2.5  # in log likelihood: more than Akaike's 1, as a ratio feel
 KNOT_COUNTS = (4, 6, 8, 11, 15, 20, 27)
 PATIENCE = 2  # splines in a row that fail to improve on the one before
 TAIL_SHARE = 0.4  # over the root of the rows: the heavy-tailed share, which bounds the ratio far out
+BLUR_SHARE = 1.0  # over the root of the rows too: the blurred share, which bounds the ratio nearer in
+BLUR_STEPS = 1.6 * ndtri((np.arange(41) + 0.5) / 41)
 RIDGE = 1e-7
 TOLERANCE = 0.01  # in log likelihood
 
@@ -21,10 +24,6 @@ TOLERANCE = 0.01  # in log likelihood
 class ResidualFit(NamedTuple):
     law: ResidualLaw
     merit: float  # the log likelihood of a row, less the parameters' cost
-
-
-def tail_share(effective_rows: float) -> float:
-    return TAIL_SHARE / np.sqrt(effective_rows)
 
 
 def fit_residual_law(
@@ -40,7 +39,7 @@ def fit_residual_law(
     upper = weights * (position - knot)
     shares = np.bincount(knot, weights - upper, len(GRID)) + np.bincount(knot + 1, upper, len(GRID))
     shares = shares / shares.sum()
-    tail = tail_share(effective_rows)
+    tail = TAIL_SHARE / np.sqrt(effective_rows)
 
     def fit(terms: list[np.ndarray]) -> tuple[np.ndarray, float]:
         masses = _fit_masses(np.column_stack(terms), shares, tail, TOLERANCE / effective_rows)
@@ -58,6 +57,13 @@ def fit_residual_law(
     heights = np.pad(votes @ masses / votes.sum(), 1, constant_values=tail / len(GRID)) * CELLS
     rest = np.log(CELLS) + np.average(np.log(reference), weights=weights)
     return ResidualFit(ResidualLaw(heights), merits.max() / effective_rows + rest)
+
+
+def cushioned(law: ResidualLaw, effective_rows: float) -> ResidualLaw:
+    """Mixes in a blurred copy, so that a row just past a misplaced cliff or in a valley gets no huge ratio."""
+    share = min(BLUR_SHARE / np.sqrt(effective_rows), 0.5)
+    blurred = np.mean(law.evaluate(GRID - BLUR_STEPS[:, None])[0], axis=0) / to_unit(GRID)[1]
+    return ResidualLaw((1 - share) * law.heights + share * np.pad(blurred, 1, mode="edge"))
 
 
 def _plain_families() -> Iterator[list[np.ndarray]]:

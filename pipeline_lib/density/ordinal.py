@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, ndtr
 
+from pipeline_lib.density.heaps import Heaps
+
 Curve = Callable[[np.ndarray], np.ndarray]
 
 
@@ -22,7 +24,8 @@ LINKS = {
     "probit": Link(ndtr, lambda z: np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), np.negative),
     "logit": Link(expit, lambda z: expit(z) * expit(-z), lambda z: -np.tanh(z / 2)),
 }
-ROW_FIELDS = ("centre", "spread", "spike_bins", "spike_chances")
+RULED_OUT = 0.1  # of the background: what is left where a spike says that no dose lies
+ROW_FIELDS = ("centre", "spread", "spike_bins", "spike_chances", "anchors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,8 @@ class Ordinal:
     spread: np.ndarray  # (rows,)
     spike_bins: np.ndarray  # (rows, spikes), and -1 where the row has no such spike
     spike_chances: np.ndarray  # (rows, spikes)
+    anchors: np.ndarray  # (rows, 1) when a spike follows a covariate, and else (rows, 0)
+    heaps: Heaps | None = None
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, **{name: array[rows] for name, array in self.row_arrays().items()})
@@ -46,24 +51,34 @@ class Ordinal:
 
     def shared(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name).tolist() for name in ("cuts", "background", "spike_sides")}
-        return {"link": self.link, "arrays": arrays}
+        heaps = self.heaps and {name: array.tolist() for name, array in vars(self.heaps).items()}
+        return {"link": self.link, "arrays": arrays, "heaps": heaps}
 
     @classmethod
     def from_parts(cls, row_arrays: dict[str, np.ndarray], shared: dict[str, Any]) -> Self:
         none = np.empty((len(row_arrays["centre"]), 0))
         arrays = {name: np.array(array) for name, array in shared["arrays"].items()}
-        return cls(shared["link"], **arrays, **{name: row_arrays.get(name, none) for name in ROW_FIELDS})
+        heaps = shared["heaps"] and Heaps(**{name: np.array(part) for name, part in shared["heaps"].items()})
+        by_row = {name: row_arrays.get(name, none) for name in ROW_FIELDS}
+        return cls(shared["link"], **arrays, **by_row, heaps=heaps)
+
+    def off_spikes(self) -> np.ndarray:
+        """(bins, rows) probabilities, given that the row meets no spike."""
+        below = LINKS[self.link].cdf((self.cuts[:, None] - self.centre) / self.spread)
+        masses = np.maximum(np.diff(below, axis=0, prepend=0, append=1), 0) + self.background[:, None]
+        if self.heaps is not None:
+            masses *= self.heaps.lifts(self.anchors[:, 0])
+        index = np.arange(len(masses))[:, None]
+        for at, side in zip(self.spike_bins.T, self.spike_sides, strict=True):
+            masses *= (index != at) & ((side * (index - at) >= 0) | (at < 0))
+        return masses / np.maximum(masses.sum(axis=0), np.finfo(float).tiny)
 
     def logits(self) -> np.ndarray:
         """(bins - 1, rows) log odds of stopping in each bin, once there."""
-        below = LINKS[self.link].cdf((self.cuts[:, None] - self.centre) / self.spread)
-        masses = np.maximum(np.diff(below, axis=0, prepend=0, append=1), 0) + self.background[:, None]
-        index = np.arange(len(masses))[:, None]
-        for spike in reversed(range(len(self.spike_sides))):
-            at, chance = self.spike_bins[:, spike], self.spike_chances[:, spike]
-            masses *= (index != at) & ((self.spike_sides[spike] * (index - at) >= 0) | (at < 0))
-            masses *= (1 - chance) / np.maximum(masses.sum(axis=0), np.finfo(float).tiny)
-            masses += chance * (index == at)
-        if len(self.spike_sides):  # what the spikes ruled out is only very unlikely
-            masses += self.background[:, None]
+        masses, row = self.off_spikes(), np.arange(len(self.centre))
+        for at, chance in zip(self.spike_bins.T[::-1], self.spike_chances.T[::-1], strict=True):
+            masses *= 1 - chance
+            masses[at, row] += chance  # which is zero where the row has no such spike
+        if len(self.spike_sides):
+            masses += RULED_OUT * self.background[:, None]
         return np.log(masses[:-1] / np.cumsum(masses[:0:-1], axis=0)[::-1])

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pipeline_lib.density.logspline import PARAMETER_COST, fit_residual_law
+from pipeline_lib.density.logspline import fit_residual_law
 from pipeline_lib.density.regressions import curve_basis, relative_distances, sample_rows
 from pipeline_lib.density.residual import ResidualLaw
 from pipeline_lib.density.warp import Bend, Warp
@@ -24,6 +24,7 @@ SCALE_RIDGE = 20.0  # in rows
 SKETCH_KNOTS = (6, 10)
 MODAL_KNOTS = (13,)
 MODAL_STEPS = 8
+BEND_COST = 5.0  # in log likelihood: high, as a bend is placed by the very doses that judge it
 GAPS = 5  # distances from the most extreme dose at which a bend is tried
 EXTREMES = 4  # the spread of as many doses at one end is the least such distance
 
@@ -141,7 +142,7 @@ class Pilot:
         return self.design @ (self.solver @ target[self.judged])
 
     def _cost(self, bends: tuple[Bend, ...]) -> float:
-        return PARAMETER_COST * len(bends) / self.rows
+        return BEND_COST * len(bends) / self.rows
 
 
 def _bends(lowest: np.ndarray, spread: float) -> list[Bend]:

@@ -47,6 +47,11 @@ class Spikes:
             chances[:, column] = BINOMIAL.mean(log_odds(values)) * (index[:, column] >= 0)
         return index, chances
 
+    def anchors(self, values: np.ndarray) -> np.ndarray:
+        """(rows, 1 or 0): the dose at the spike that follows a covariate, in steps of the dose."""
+        doses = [spike.doses(values) for spike, _ in self.fitted if spike.column is not None]
+        return np.nan_to_num(np.column_stack([np.empty((len(values), 0)), *doses])) / self.bins.step
+
 
 def fit_spikes(training: Training, bins: Bins) -> tuple[Spikes, Training]:
     """The spikes, and the rows that met none."""
