@@ -1,25 +1,26 @@
 """Joins the folds' fits into out-of-fold nuisances, with each policy's ratio from the treatment's law."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from pipeline_lib.density.distribution import Distribution
 from pipeline_lib.fitting.assign_folds import Folds
-from pipeline_lib.fitting.fit import Fit, design_name
+from pipeline_lib.fitting.fit import Fit
 from pipeline_lib.fitting.nuisances import Nuisances
 from pipeline_lib.sample.sample import Sample
 from pipeline_lib.sample.variables import Component
+from pipeline_lib.treatment.chain import Chain, design_name
 from pipeline_lib.treatment.dose_law import DoseLaw
 from pipeline_lib.treatment.law import Law
 from pipeline_lib.treatment.policy import Moves, Policy
 from pipeline_lib.treatment.ratio import TINY, density_ratio
 
 
-def law_of(fit: Fit, component: Component, earlier: np.ndarray) -> Law:
-    """The law that a fit evaluated at these values of the earlier components."""
-    prefix = f"{design_name(earlier)}/"
+def law_of(fit: Fit, component: Component, design: str) -> Law:
+    """The law that a fit evaluated at a design: some values of the earlier components."""
+    prefix = f"{design}/"
     parts = {
         name.removeprefix(prefix): array for name, array in fit.arrays.items() if name.startswith(prefix)
     }
@@ -30,7 +31,8 @@ def dose_law_of(sample: Sample, folds: Folds, fits: list[Fit], index: int) -> Do
     """A component's law given the observed earlier components, from its fit in each fold."""
     dose = sample.layout.components[index]
     laws = [
-        law_of(fit, dose, sample.treatment[folds.held_out(fold), :index]) for fold, fit in enumerate(fits)
+        law_of(fit, dose, design_name(sample.treatment[folds.held_out(fold), :index]))
+        for fold, fit in enumerate(fits)
     ]
     return DoseLaw.from_folds(sample.ids, sample.treatment[:, index], folds.fold, tuple(laws))
 
@@ -67,25 +69,28 @@ class _HeldOut:
         self.observed = sample.treatment[rows]
         self.policies = [Policy(moves, sample, rows) for moves in policies]
         fitted = [index for index in range(self.observed.shape[1]) if f"law {index}" in fits]
-        self.laws = {index: self.chain(index, self.observed[:, :index]) for index in fitted}
-
-    def chain(self, index: int, earlier: np.ndarray) -> Law:
-        return law_of(self.fits[f"law {index}"], self.layout.components[index], earlier)
+        components = sample.layout.components
+        self.chain = Chain(lambda index, design: law_of(fits[f"law {index}"], components[index], design))
+        self.laws = {index: self.chain.law(index, self.observed) for index in fitted}
 
     def arrays(self, generator: np.random.Generator) -> dict[str, np.ndarray]:
         count, none = len(self.rows), np.empty((len(self.rows), 0))
         outcome = self.fits["outcome"].arrays
         everyone = {"observed": np.ones(count), "assigned": np.ones((count, len(self.policies)))}
         missingness = self.fits["missingness"].arrays if "missingness" in self.fits else everyone
+        asked = [self._ratios(target) for target in range(len(self.policies))]
         heights, ranks = {}, []
         for index, law in self.laws.items():
             values = self.observed[:, index]
-            has_mass = law.component.on_point(values)
-            heights[index] = law.height(values, has_mass)
+            found, has_mass = (
+                self.chain.ask(index, self.observed, values).values,
+                law.component.on_point(values),
+            )
+            heights[index] = found.height(has_mass)
             if law.distribution is not None:
-                below = law.mass(np.full(count, -np.inf), values)
+                below = found.cdf + law.mass_on_atoms(np.full(count, -np.inf), values)
                 ranks.append(below - generator.random(count) * heights[index] * has_mass)
-        ratios, assigned_ratios = zip(*map(self._ratios, range(len(self.policies))), strict=True)
+        ratios, assigned_ratios = zip(*(evaluated() for evaluated in asked), strict=True)
         return {
             "prediction": outcome["observed"],
             "assigned_predictions": outcome["assigned"],
@@ -98,16 +103,17 @@ class _HeldOut:
             "ranks": np.column_stack([none, *ranks]),
         }
 
-    def _ratios(self, target: int) -> tuple[np.ndarray, np.ndarray]:
-        """A policy's ratio at the observed treatment, and at the one that it assigns."""
+    def _ratios(self, target: int) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
+        """A policy's ratio at the observed treatment, and at the one that it assigns, once all are asked."""
         if fit := self.fits.get(f"ratio {target}"):
-            return fit.arrays["observed"], fit.arrays["assigned"]
+            return lambda: (fit.arrays["observed"], fit.arrays["assigned"])
         if target < len(self.layout.arms):  # the general rule, with its sum over every arm known to be one
             inverse = 1 / np.maximum(self.laws[0].masses[:, target], TINY)
-            return inverse * (self.observed[:, 0] == target), inverse
+            return lambda: (inverse * (self.observed[:, 0] == target), inverse)
         policy = self.policies[target]
         at_observed = density_ratio(policy, policy.observed, self.chain)
-        return at_observed, density_ratio(policy, policy.assigned, self.chain)
+        at_assigned = density_ratio(policy, policy.assigned, self.chain)
+        return lambda: (at_observed(), at_assigned())
 
     def crossings(self) -> dict[int, np.ndarray]:
         """For each policy that only a histogram sees, whether each moved row changes bin."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pipeline_lib.fitting.fit import design_name
 from pipeline_lib.sample.sample import Sample
+from pipeline_lib.treatment.chain import design_name
 from pipeline_lib.treatment.policy import Moves, Policy
 
 

@@ -5,16 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline_lib.digests import digest
-
 
 @dataclass(frozen=True)
 class Fit:
     arrays: dict[str, np.ndarray]  # each with a row for every held-out row
     notes: dict[str, Any]  # what the learner chose
     shared: dict[str, Any] = field(default_factory=dict)  # the part of a dose's law that all rows share
-
-
-def design_name(earlier: np.ndarray) -> str:
-    """Names the values of a vector's earlier components at which a later one's law was predicted."""
-    return digest(earlier + 0.0)[:16]  # adding zero turns -0.0 into 0.0

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from pipeline_lib.fitting.nuisances import Nuisances
 from pipeline_lib.inference.confounding import measure_exposure
 from pipeline_lib.inference.contrasts import Comparison

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 JUDGED_ROWS = 4000  # on each side, where every covariate is searched
-PAIRED_COLUMNS = 100  # the covariates among which a product is searched for
 STRAYS = 0.01  # the most members in an empty zone, as a share of its rows and of those expected there
 LEAST_ROWS = 15  # that a zone needs on each side
+LEAST_GAP = 0.02  # the share of outsiders from which a run between two members is looked into
 SEPARATED = 0.9  # the share of outsiders from which a zone parts them from the members
 WIDE, WIDE_EVIDENCE = 0.3, 12  # a wide zone's share of all rows, and that share squared times the members
-SHARP = 15  # how many times more members the next zone as large holds
+SHARP = 18  # how many times more members the next zone as large holds
 
 
 @dataclass(frozen=True)
@@ -39,29 +39,15 @@ def empty_zone(outsiders: np.ndarray, members: np.ndarray, sides: Sides) -> np.n
     return outsiders < _zone_end(np.sort(outsiders), np.sort(members), sides)
 
 
-def covariate_zones(
-    outsiders: np.ndarray, members: np.ndarray, sides: Sides
-) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
-    """Empty zones that need no model, each with the columns that show it.
-
-    Rows are ranked from either end of a covariate, outwards from its widest gap between members, and from
-    either end of the product that tells the sides apart best.
-    """
-    count, values = len(outsiders), np.vstack([outsiders, members]).T.copy()
-    if (is_missing := np.isnan(values)).any():  # missing ranks above every value
-        values = np.where(is_missing, np.nan_to_num(values).max(axis=1, keepdims=True) + 1, values)
-    rankings = {(index,): column for index, column in enumerate(values)}
-    if len(values) > 1:
-        rankings |= _telling_product(values[:PAIRED_COLUMNS], count)
-    for columns, scores in rankings.items():
-        own, theirs = scores[:count], scores[count:]
-        first, second = np.sort(own), np.sort(theirs)
-        if (end := _zone_end(first, second, sides)) > -np.inf:
-            yield columns, own < end
-        if (end := _zone_end(-first[::-1], -second[::-1], sides)) > -np.inf:
-            yield columns, -own < end
-        if (middle := _widest_gap(first, second)) is not None:
-            yield columns, empty_zone(np.abs(own - middle), np.abs(theirs - middle), sides)
+def zones_of(outsiders: np.ndarray, members: np.ndarray, sides: Sides) -> Iterator[np.ndarray]:
+    """The empty zones at either end of a ranking, and about its widest gap between members."""
+    first, second = np.sort(outsiders), np.sort(members)
+    if (end := _zone_end(first, second, sides)) > -np.inf:
+        yield outsiders < end
+    if (end := _zone_end(-first[::-1], -second[::-1], sides)) > -np.inf:
+        yield -outsiders < end
+    if (middle := _widest_gap(first, second)) is not None:
+        yield empty_zone(np.abs(outsiders - middle), np.abs(members - middle), sides)
 
 
 def _zone_end(outsiders: np.ndarray, members: np.ndarray, sides: Sides) -> float:
@@ -87,19 +73,10 @@ def _zone_end(outsiders: np.ndarray, members: np.ndarray, sides: Sides) -> float
 
 def _widest_gap(outsiders: np.ndarray, members: np.ndarray) -> float | None:
     """The middle of the longest run of sorted outsiders between two members, if it could be a zone."""
-    reached = np.searchsorted(outsiders, members)
-    ends = np.flatnonzero(np.diff(reached) >= LEAST_ROWS) + 1
+    reached, least = np.searchsorted(outsiders, members), max(LEAST_ROWS, LEAST_GAP * len(outsiders))
+    ends = np.flatnonzero(np.diff(reached) >= least) + 1
     runs = reached[ends] - np.searchsorted(outsiders, members[ends - 1], "right")
-    if runs.max(initial=0) < LEAST_ROWS:
+    if runs.max(initial=0) < least:
         return None
     end = ends[runs.argmax()]
     return (members[end - 1] + members[end]) / 2
-
-
-def _telling_product(values: np.ndarray, count: int) -> dict[tuple[int, int], np.ndarray]:
-    """Of the standardised (columns, rows), the pair whose product differs most between the sides."""
-    scaled = values - values.mean(axis=1, keepdims=True)
-    scaled /= np.maximum(scaled.std(axis=1, keepdims=True), np.finfo(float).tiny)
-    own, theirs = (side @ side.T / side.shape[1] for side in (scaled[:, :count], scaled[:, count:]))
-    first, second = divmod(int(np.triu(np.abs(own - theirs), 1).argmax()), len(values))
-    return {(first, second): scaled[first] * scaled[second]}

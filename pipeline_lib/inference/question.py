@@ -79,8 +79,8 @@ def _comparisons(analysis: Analysis, sample: Sample, targets: tuple[Target, ...]
     if analysis.policies:
         *policies, natural = range(len(arms), len(targets))
         yield from (Comparison("mean", policy) for policy in (*policies, natural))
-        for estimand in ["effect", *(estimand for estimand in estimands if CONTRASTS[estimand].is_ratio)]:
-            yield from (Comparison(estimand, policy, natural) for policy in policies)
+        for contrast in ["effect", *(estimand for estimand in estimands if CONTRASTS[estimand].is_ratio)]:
+            yield from (Comparison(contrast, policy, natural) for policy in policies)
 
 
 def _check_scales(analysis: Analysis, sample: Sample, problems: Problems) -> None:

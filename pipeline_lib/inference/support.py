@@ -4,10 +4,12 @@ import numpy as np
 
 from pipeline_lib.inference.covariance import independent_share
 from pipeline_lib.inference.group import DEFAULT_CLIP, Group
-from pipeline_lib.inference.overlap import Sides, covariate_zones, empty_zone, thinned
+from pipeline_lib.inference.overlap import Sides, empty_zone, thinned, zones_of
+from pipeline_lib.inference.rankings import covariate_rankings
 from pipeline_lib.treatment.policy import Policy
 
 HIGHEST_RATIO = 1 / DEFAULT_CLIP  # past this, a policy's treatment is one that such rows do not get
+SIMPLER = 0.01  # of two zones this near in size, the one that fewer covariates describe is named
 
 
 def unmatched_share(
@@ -27,12 +29,15 @@ def unmatched_share(
     by_model = weights[empty_zone(chances[outsiders], chances[members], sides)].sum() / total
 
     judged = thinned(outsiders)
-    values = (sample.covariates[group.row_numbers(rows)] for rows in (judged, thinned(members)))
+    covariates = sample.covariates[group.row_numbers(np.append(judged, thinned(members)))]
+    is_category = [bool(variable.labels) for variable in sample.layout.covariates]
     by_covariates, columns = max(
         (
             (np.average(in_zone, weights=population[judged]) * weights.sum() / total, columns)
-            for columns, in_zone in covariate_zones(*values, sides)
+            for columns, scores in covariate_rankings(covariates, is_category, len(judged))
+            for in_zone in zones_of(scores[: len(judged)], scores[len(judged) :], sides)
         ),
+        key=lambda zone: zone[0] * (1 - SIMPLER * len(zone[1])),
         default=(0.0, ()),
     )
     names = (sample.layout.covariates[index].name for index in columns if by_covariates > by_model / 2)

@@ -58,7 +58,7 @@ class Sample:
 
     @property
     def unit_count(self) -> int:
-        return int(self.units.max()) + 1
+        return self.layout.flow["clusters"] or len(self)
 
     def column(self, name: str) -> np.ndarray:
         for variables, matrix in (

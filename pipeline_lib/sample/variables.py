@@ -41,7 +41,8 @@ class Variable:
     def value_of(self, given: object) -> float:
         """The number or code that a study means by a label, however it spells it."""
         text = " ".join(as_text(given).split())
-        same_truth = next((words for words in (TRUE_WORDS, FALSE_WORDS) if text.casefold() in words), set())
+        truths = (words for words in (TRUE_WORDS, FALSE_WORDS) if text.casefold() in words)
+        same_truth = next(truths, frozenset[str]())
         if not self.labels:
             try:
                 return float(same_truth is TRUE_WORDS) if same_truth else float(text)

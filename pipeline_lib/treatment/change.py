@@ -61,8 +61,9 @@ class Change:
         """The intervals of a continuous dose that this change sends to `doses`; empty ones are (0, 0)."""
         if self.component.kind != "continuous":
             return []
+        landings: list[tuple[np.ndarray | float, ...]]
         if self.move.set is not None:
-            landings = [(self.move.set, -np.inf, np.inf)]
+            landings = [(float(self.move.set), -np.inf, np.inf)]
         elif self.move.at_limit == "clamp":
             landings = [
                 (self.lowest, -np.inf, self._unshifted(self.lowest)),

@@ -58,7 +58,7 @@ class DoseLaw:
 
     @property
     def edges(self) -> np.ndarray:
-        """In the dose's units for a histogram. A flexible law has a row of standardised edges for each fold."""
+        """In the dose's units for a histogram. A flexible law has standardised edges, a row a fold."""
         edges = [_distribution(law).edges for law in self._laws]
         return edges[0] if all(np.array_equal(edges[0], other) for other in edges) else np.array(edges)
 
@@ -86,7 +86,7 @@ class DoseLaw:
 
     def density(self, doses: ArrayLike) -> np.ndarray:
         """Zero outside the support. At an atom, or for a discrete dose, it is a probability."""
-        return self._by_row(lambda law, values: law.height(values, self._dose.on_point(values)), doses)
+        return self._by_row(Law.height, doses)
 
     def mass(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
         """The probability of a dose from `low` to `high`, both included."""

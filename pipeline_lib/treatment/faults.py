@@ -57,8 +57,8 @@ def _lost_atom(change: Change, doses: np.ndarray, assigned: np.ndarray) -> Fault
         return None
     atom, own = doses[lost][0], change.move.where.get(dose.name)
     reason = (
-        f"it sends the atom at {atom:g} ({(doses == atom).sum():,} rows) to {assigned[lost][0]:g}, where dose "
-        f"{dose.name!r} has no mass, so no density ratio exists. An atom can stay where it is; "
+        f"it sends the atom at {atom:g} ({(doses == atom).sum():,} rows) to {assigned[lost][0]:g}, where "
+        f"dose {dose.name!r} has no mass, so no density ratio exists. An atom can stay where it is; "
         "if it comes only from rounding, set `dose: {atoms: []}`."
     )
     kept = own.model_dump(exclude={"any_of"}) if own else {}
@@ -72,8 +72,8 @@ def _part_step(change: Change, doses: np.ndarray, assigned: np.ndarray) -> Fault
     if not dose.step or (np.abs(dose.rounded(shifted) - shifted) <= dose.tolerance).all():
         return None
     reason = (
-        f"dose {dose.name!r} moves in steps of {dose.step:g}, so a shift of {shift:g} gives doses that nobody "
-        "has. If it is only rounded, set `dose: {kind: continuous}`."
+        f"dose {dose.name!r} moves in steps of {dose.step:g}, so a shift of {shift:g} gives doses that "
+        "nobody has. If it is only rounded, set `dose: {kind: continuous}`."
     )
     return Fault(reason, {"shift": (_whole_steps(shift, dose.step),)})
 

@@ -10,6 +10,19 @@ from pipeline_lib.sample.variables import Component
 
 
 @dataclass(frozen=True)
+class Values:
+    """What a law says of one value for each row. Arms and atoms stand apart from the rest of the law."""
+
+    density: np.ndarray | float  # of the rest; for a discrete dose, a probability
+    cdf: np.ndarray | float  # of the rest
+    mass: np.ndarray | None  # of the nearest arm or atom
+
+    def height(self, as_mass: np.ndarray) -> np.ndarray:
+        """The probability of the value where `as_mass`, and its density elsewhere."""
+        return np.asarray(self.density) if self.mass is None else np.where(as_mass, self.mass, self.density)
+
+
+@dataclass(frozen=True)
 class Law:
     component: Component
     masses: np.ndarray  # (rows, arms or atoms); a discrete dose keeps its masses in `distribution`
@@ -23,10 +36,6 @@ class Law:
         return replace(self, masses=self.masses[rows], distribution=distribution)
 
     @property
-    def off_atoms(self) -> np.ndarray:
-        return np.maximum(1 - self.masses.sum(axis=1), 0.0)
-
-    @property
     def is_histogram(self) -> bool:
         """Whether the density is flat within bins, so that the ratio cannot see a move inside one."""
         is_continuous = self.component.kind == "continuous"
@@ -36,43 +45,33 @@ class Law:
         assert self.distribution is not None
         return self.distribution.bin_of(before) != self.distribution.bin_of(after)
 
-    def height(self, values: np.ndarray, as_mass: np.ndarray) -> np.ndarray:
-        """Each row's probability of its value where `as_mass`, and its density elsewhere."""
-        component = self.component
-        heights = np.zeros(len(self))
-        if self.distribution is not None and component.kind == "discrete":
-            cells = component.nearest_point(values)
-            heights = self._between(self._borders[cells], self._borders[cells + 1])
-            return heights * component.on_point(values)
-        if self.distribution is not None:
-            heights = self.distribution.density(values) * self.off_atoms
-        if component.points:
-            masses = self.masses[np.arange(len(self)), component.nearest_point(values)]
-            heights = np.where(as_mass, masses, heights)
-        return heights
+    def at(self, *asked: np.ndarray) -> list[Values]:
+        """The law at each array of values, from one pass over the bins."""
+        if self.distribution is None:
+            return [Values(0.0, 0.0, self._nearest_mass(values)) for values in asked]
+        doses = np.column_stack([self.component.snapped(values) for values in asked])
+        off_atoms = np.maximum(1 - self.masses.sum(axis=1), 0.0)
+        densities, cdfs = self.distribution.evaluate(doses)
+        return [
+            Values(density * off_atoms, cdf * off_atoms, self._nearest_mass(values))
+            for values, density, cdf in zip(asked, densities.T, cdfs.T, strict=True)
+        ]
 
-    def continuous_mass(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        return self._between(start, stop) * self.off_atoms
+    def height(self, values: np.ndarray) -> np.ndarray:
+        """Each row's probability of its value where that has mass, and its density elsewhere."""
+        return self.at(values)[0].height(self.component.on_point(values))
 
     def mass(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         """The probability of a dose from `start` to `stop`, both included."""
-        points, slack = np.asarray(self.component.points), self.component.tolerance
-        if self.component.kind == "discrete":
-            first, last = (
-                np.searchsorted(points, start - slack),
-                np.searchsorted(points, stop + slack, "right"),
-            )
-            return self._between(self._borders[first], self._borders[last])
-        is_inside = (points >= start[:, None] - slack) & (points <= stop[:, None] + slack)
-        return self.continuous_mass(start, stop) + (self.masses * is_inside).sum(axis=1)
+        first, last = self.at(start, stop)
+        between = last.cdf - first.cdf + (first.density if self.component.kind == "discrete" else 0.0)
+        return np.maximum(between, 0.0) + self.mass_on_atoms(start, stop)
 
-    @property
-    def _borders(self) -> np.ndarray:
-        """The cells of a discrete dose: each value owns the distribution up to halfway to the next."""
-        points = np.asarray(self.component.points)
-        return np.concatenate([[-np.inf], (points[1:] + points[:-1]) / 2, [np.inf]])
+    def mass_on_atoms(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        atoms, slack = np.asarray(self.component.points[: self.masses.shape[1]]), self.component.tolerance
+        return np.sum(self.masses * (atoms >= start[:, None] - slack) * (atoms <= stop[:, None] + slack), 1)
 
-    def _between(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        assert self.distribution is not None
-        ends = self.distribution.cdf(np.column_stack([start, stop]))
-        return np.maximum(ends[:, 1] - ends[:, 0], 0.0)
+    def _nearest_mass(self, values: np.ndarray) -> np.ndarray | None:
+        if not self.masses.shape[1]:
+            return None
+        return self.masses[np.arange(len(self)), self.component.nearest_point(values)]

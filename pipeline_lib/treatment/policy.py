@@ -17,10 +17,10 @@ class Policy:
     """A change to each component that it moves. With no moves, it is the natural course."""
 
     def __init__(self, moves: Moves, sample: Sample, rows: Rows = slice(None)) -> None:
-        self.observed = sample.treatment[rows]
+        self.observed, self.components = sample.treatment[rows], sample.layout.components
         self.changes = {
             index: Change(moves[component.name], component, sample, rows)
-            for index, component in enumerate(sample.layout.components)
+            for index, component in enumerate(self.components)
             if component.name in moves
         }
 

@@ -4,44 +4,47 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pipeline_lib.treatment.law import Law
+from pipeline_lib.treatment.chain import Chain, Reading
 from pipeline_lib.treatment.policy import Policy
-
-# The law of a component (by its index), given each row's values of the components before it.
-Chain = Callable[[int, np.ndarray], Law]
 
 TINY = 1e-40  # stands in for a height of zero, so that a row left unchanged keeps a ratio of one
 
 
-def density_ratio(policy: Policy, treatment: np.ndarray, chain: Chain) -> np.ndarray:
-    """The law of the assigned treatment over that of the natural one, at each row's `treatment`."""
+def density_ratio(policy: Policy, treatment: np.ndarray, chain: Chain) -> Callable[[], np.ndarray]:
+    """The law of the assigned treatment over that of the natural one, at each row's `treatment`.
+
+    This only asks the chain. Calling the result looks at the answers, so many ratios can share a pass.
+    """
     if not policy.changes:
-        return np.ones(len(treatment))
+        return lambda: np.ones(len(treatment))
     # The factors before the first moved component cancel.
-    moved_on = range(min(policy.changes), treatment.shape[1])
-    last = moved_on[-1]
-
-    def height(index: int, earlier: np.ndarray, values: np.ndarray, needed: np.ndarray) -> np.ndarray:
-        law, heights = chain(index, earlier[:, :index]), np.zeros(len(values))
-        rows = np.flatnonzero(needed)
-        as_mass = law.component.on_point(treatment[rows, index])
-        law = law if len(rows) == len(values) else law.take(rows)
-        heights[rows] = np.maximum(law.height(values[rows], as_mass), TINY)
-        return heights
-
-    everyone = np.ones(len(treatment), dtype=bool)
-    natural = {index: height(index, treatment, treatment[:, index], everyone) for index in moved_on}
+    *before, last = moved_on = range(min(policy.changes), treatment.shape[1])
+    natural = {index: chain.ask(index, treatment, treatment[:, index]) for index in moved_on}
     endings = policy.preimages(treatment, last)
     intervals = policy.changes[last].absorbed(treatment[:, last]) if last in policy.changes else []
+    paths = [
+        (
+            jacobian,
+            {index: chain.ask(index, earlier, earlier[:, index]) for index in before},
+            [(ending.factor, chain.ask(last, earlier, ending.source)) for ending in endings],
+            [[chain.ask(last, earlier, end) for end in interval] for interval in intervals],
+        )
+        for earlier, jacobian in policy.paths(treatment)
+    ]
 
-    ratio = np.zeros(len(treatment))
-    for earlier, weight in policy.paths(treatment):
-        for index in moved_on[:-1]:
-            weight = weight * height(index, earlier, earlier[:, index], weight > 0) / natural[index]
-        arriving = np.zeros(len(treatment))
-        for ending in endings:
-            arriving += ending.factor * height(last, earlier, ending.source, weight * ending.factor > 0)
-        for start, stop in intervals:
-            arriving += chain(last, earlier).continuous_mass(start, stop)
-        ratio += weight * arriving / natural[last]
-    return ratio
+    def evaluated() -> np.ndarray:
+        has_mass = {index: policy.components[index].on_point(treatment[:, index]) for index in moved_on}
+
+        def height(index: int, reading: Reading) -> np.ndarray:
+            return np.maximum(reading.values.height(has_mass[index]), TINY)
+
+        ratio = np.zeros(len(treatment))
+        for weight, steps, sources, spans in paths:
+            for index, step in steps.items():
+                weight = weight * (height(index, step) / height(index, natural[index]))
+            arriving = sum(factor * height(last, source) for factor, source in sources)
+            arriving += sum(np.maximum(stop.values.cdf - start.values.cdf, 0.0) for start, stop in spans)
+            ratio += weight * (arriving / height(last, natural[last]))
+        return ratio
+
+    return evaluated
