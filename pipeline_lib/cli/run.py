@@ -18,7 +18,6 @@ from pipeline_lib.workflow.scheduling import check_for_cluster, write_agenda
 from pipeline_lib.workflow.study_plan import StudyPlan, plan_study, results_folder
 
 ELSEWHERE = re.compile(r"(--executor|-e|--profile)(=.*)?")  # jobs may then run on other machines
-CORES_OF_A_GROUP = 2
 
 
 def run(
@@ -56,7 +55,7 @@ def _finish(plan: StudyPlan, cores: int, arguments: list[str], is_verbose: bool,
     """Runs what is pending, and says whether the results are then in place."""
     if any(map(ELSEWHERE.fullmatch, arguments)):
         check_for_cluster(plan)
-        limits = ["--cores", str(CORES_OF_A_GROUP), "--local-cores", str(cores)]
+        limits = ["--cores", "1", "--local-cores", str(cores)]  # a group of jobs takes turns on one core
     else:
         limits = ["--cores", str(usable_cores(plan.branches, plan.pending(), cores, available_bytes()))]
     with plan.cache.locked():

@@ -6,6 +6,7 @@ Cluster jobs parse the Snakefile again; they find the agenda's file in the envir
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -14,7 +15,7 @@ from pipeline_lib.plan.job import FIT_RULES, mapped
 from pipeline_lib.workflow import workers
 
 VARIABLE = "FOLDWISE_AGENDA"
-CLUSTER_MEGABYTES = 800  # beside its data, a cluster job holds a worker and up to three Snakemakes
+CLUSTER_MEGABYTES = 800  # beside its data, a cluster job holds a worker and two Snakemakes
 SMALL_MEGABYTES, SMALL_SECONDS = 1000, 30  # a job within both is not worth a place in a queue by itself
 SMALL_FITS = "small_fits"  # the group that workflow/profiles/slurm sizes
 
@@ -42,9 +43,15 @@ class Agenda:
 
             os.environ[VARIABLE] = as_variable(plan_for_snakemake(workflow, default_study, is_remote))
         agenda = cls(Path(unquote(os.environ[VARIABLE])))
-        cores = limits.local_cores if is_remote else limits.cores
-        workers.start(cores or 1, now=bool(agenda.jobs) and workflow.is_main_process and not is_remote)
+        if workflow.is_main_process and agenda.jobs:  # a cluster's job has one core, and so one worker
+            workers.start(min((limits.local_cores if is_remote else limits.cores) or 1, agenda.width))
         return agenda
+
+    @property
+    def width(self) -> int:
+        """How many jobs are worth a worker each."""
+        steps = Counter("fit" if job["rule"] in FIT_RULES else job["rule"] for job in self.jobs.values())
+        return max(steps.values())
 
     def inputs(self, wildcards: Any) -> list[str]:
         files: list[str] = []

@@ -5,6 +5,7 @@ import runpy
 import threading
 import time
 import traceback
+from concurrent.futures import Executor
 from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
@@ -21,22 +22,26 @@ FAILED = "FAILED: "  # begins the last line of a failed job's log
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-_pool_settings: dict[str, Any] = {}
+_size = 1
 
 
-def start(count: int, *, now: bool) -> None:
-    """Started now, the workers load their libraries while Snakemake builds its graph."""
-    _pool_settings.update(
-        max_workers=count, timeout=600, env=ONE_THREAD, initializer=_warm_up, initargs=(os.getpid(),)
+def start(count: int) -> None:
+    """The workers load their libraries while Snakemake builds its graph."""
+    global _size
+    _size = count
+    _pool().submit(int)
+
+
+def _pool() -> Executor:
+    return get_reusable_executor(
+        _size, timeout=600, env=ONE_THREAD, initializer=_warm_up, initargs=(os.getpid(),)
     )
-    if now:
-        get_reusable_executor(**_pool_settings).submit(int)
 
 
 def run(script: Path, results: Path, job: dict[str, Any]) -> None:
     log = Cache(results).log(job["rule"], job["key"])
     try:
-        failure = get_reusable_executor(**_pool_settings).submit(work, script, results, job).result()
+        failure = _pool().submit(work, script, results, job).result()
     except BrokenProcessPool:
         failure = "its process was killed, most likely for want of memory"
     if failure:

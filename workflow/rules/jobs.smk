@@ -19,13 +19,20 @@ wildcard_constraints:
     key="[0-9a-f]{32}",
 
 
+def inputs(wildcards):
+    # No flag reaches a cluster's group jobs, and without this each of their fits starts another Snakemake.
+    if workflow.remote_exec:
+        workflow.execution_settings.use_threads = True
+    return agenda.inputs(wildcards)
+
+
 for step in RULES:
 
     rule:
         name:
             step
         input:
-            agenda.inputs,
+            inputs,
         output:
             f"{step}/{{key}}.parquet",
         log:
