@@ -1,18 +1,13 @@
-"""The tables that describe the rows and the fits."""
+"""The tables that describe the rows and their weights."""
 
-from collections import Counter
-from collections.abc import Iterator
 from math import isnan
-from statistics import median
 
 from pipeline_lib.diagnostics.balance import LEVELS_SHOWN
 from pipeline_lib.reporting import phrases
 from pipeline_lib.reporting.blocks import Table
 from pipeline_lib.reporting.chapter import Chapter, Row
-from pipeline_lib.reporting.rounding import exact, fixed, percent, significant, to_precision
-from pipeline_lib.reporting.text import capitalised, listed, named
-
-LOSSES = {"rmse": "root mean squared error", "log_loss": "log loss"}
+from pipeline_lib.reporting.rounding import fixed, percent, significant, to_precision
+from pipeline_lib.reporting.text import listed, named
 
 
 def covariate_table(chapter: Chapter, arms: tuple[str, ...]) -> Table:
@@ -71,65 +66,3 @@ def overlap_table(chapter: Chapter) -> Table:
             "Unsupported rows are sent to a treatment that rows like them hardly ever get."
         )
     return Table("Weights", rows, note=" ".join(notes))
-
-
-def learner_tables(chapter: Chapter) -> Iterator[Table]:
-    losses = [
-        {
-            "Model": _model(chapter, row),
-            "Loss": LOSSES[row["loss"]],
-            "Out of fold": significant(row["value"]),
-            "With no predictors": "" if isnan(row["baseline"]) else significant(row["baseline"]),
-            "Change": _change(row) if row["baseline"] > 0 else "",
-        }
-        for row in chapter.rows("losses")
-    ]
-    yield Table(
-        "How well each model predicts rows that it never saw", losses, labels=2, note="Lower is better."
-    )
-    laws = [
-        {
-            "Dose": named(row["column"]),
-            "Kind": row["kind"],
-            "Atoms": row["atoms"],
-            "Bins": f"{row['bins']:,}",
-            "Calibration gap": fixed(row["calibration"], 3),
-        }
-        for row in chapter.rows("laws")
-    ]
-    note = (
-        "If the fit is right, each dose's rank in its own fitted distribution is uniform. "
-        "The gap is the ranks' largest distance from that."
-    )
-    yield Table("The fitted distribution of each dose", laws, labels=3, note=note)
-    choices = [
-        {"Model": named(capitalised(nuisance)), "Choice": named(choice)}
-        | _across_folds([row["value"] for row in rows])
-        for (nuisance, choice), rows in chapter.grouped("learners", "nuisance", "choice").items()
-    ]
-    yield Table("What the learners chose, across folds", choices, labels=2)
-
-
-def _change(row: Row) -> str:
-    return "+" * (row["value"] > row["baseline"]) + percent(row["value"] / row["baseline"] - 1)
-
-
-def _model(chapter: Chapter, row: Row) -> str:
-    if not row["part"]:
-        return capitalised(row["nuisance"])
-    if row["nuisance"] == "outcome":
-        return f"Outcome, where {phrases.target(chapter, row['part'])}"
-    return f"{capitalised(row['nuisance'])} of {named(row['part'])}"
-
-
-def _across_folds(values: list[str]) -> dict[str, str]:
-    """A choice is text, which may or may not be a number."""
-    try:
-        numbers = list(map(float, values))
-    except ValueError:
-        ((commonest, count),) = Counter(values).most_common(1)
-        return {"Typical": named(commonest), "Range": f"in {count} of {len(values)}"}
-    is_whole = all(number.is_integer() for number in numbers)
-    ends = (fixed(end, 0) if is_whole else significant(end, 2) for end in (min(numbers), max(numbers)))
-    typical = exact(median(numbers)) if is_whole else significant(median(numbers), 2)
-    return {"Typical": typical, "Range": " to ".join(dict.fromkeys(ends))}

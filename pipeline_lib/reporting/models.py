@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pipeline_lib.config.learners import Learner
+from pipeline_lib.learners.classes import members_of
 from pipeline_lib.reporting.chapter import Chapter, Row
 from pipeline_lib.reporting.text import listed, named
 
@@ -11,7 +12,6 @@ PRESETS = {
     "linear": "regression on main effects",
     "boosting": "gradient-boosted trees",
     "forest": "a random forest",
-    "ensemble": "a Super Learner ensemble",
 }
 SMOOTH_LAWS = {"continuous": "a smooth location-scale model", "discrete": "a smooth ordinal model"}
 
@@ -60,10 +60,10 @@ def _law(chapter: Chapter, law: Row) -> str:
 
 
 def _learner(learner: Learner) -> str:
+    if members := members_of(learner):
+        return f"a Super Learner ({'; '.join(map(_learner, members.values()))})"
     if learner.preset:
         return PRESETS[learner.preset]
-    if learner.ensemble:
-        return f"a Super Learner of {listed(map(_learner, learner.ensemble))}"
     given = {key: value for key, value in learner.params.items() if key not in learner.grid}
     settings = [named(f"{key} = {value}") for key, value in given.items()]
     settings += [

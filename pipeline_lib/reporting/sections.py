@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from pipeline_lib.reporting.blocks import Figure, Section, Table
 from pipeline_lib.reporting.chapter import Chapter
-from pipeline_lib.reporting.diagnostic_tables import covariate_table, learner_tables, overlap_table
+from pipeline_lib.reporting.diagnostic_tables import covariate_table, overlap_table
 from pipeline_lib.reporting.estimate_tables import estimate_tables, sensitivity_tables
 from pipeline_lib.reporting.figures.balance import balances
 from pipeline_lib.reporting.figures.contour import contours
@@ -14,6 +14,7 @@ from pipeline_lib.reporting.figures.curves import covariate_curves, shift_curves
 from pipeline_lib.reporting.figures.distributions import doses, propensities
 from pipeline_lib.reporting.figures.flow import flow
 from pipeline_lib.reporting.figures.forest import forests, subgroup_forests
+from pipeline_lib.reporting.learner_tables import learner_tables
 from pipeline_lib.reporting.methods import methods
 from pipeline_lib.reporting.text import named
 from pipeline_lib.sample.notes import row_notes

@@ -55,11 +55,11 @@ def test_a_claim_is_made_of_just_the_analyses_that_it_fits(twelve, claim, analys
         ("mortality", "auto", "the outcome and the propensity of treated by smooth regression"),
         ("mortality", "boosting", "within each arm and the propensity of treated by gradient-boosted trees."),
         ("mortality", {"treatment": "forest"}, "the propensity of treated by a random forest."),
-        ("mortality", "ensemble", "by a Super Learner ensemble."),
+        ("mortality", "ensemble", "main effects; gradient-boosted trees; a random forest)."),
         (
             "mortality",
             {"outcome": ["linear", "forest"]},
-            "of regression on main effects and a random forest.",
+            "(regression on main effects; a random forest).",
         ),
         (
             "dose",

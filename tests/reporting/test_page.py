@@ -56,6 +56,16 @@ def test_a_grid_is_drawn_at_its_outermost_shifts_with_an_estimate(twelve):
         assert [row["target"] for row in chapter.effects if chapter.is_drawn(row)] == [first, "step[0.6]"]
 
 
+def test_learners_choices_are_told_by_model():
+    ridge = {"class": "sklearn.linear_model.Ridge", "grid": {"alpha": [0.125, 1e9]}}
+    learners = {"outcome": ridge, "treatment": ["linear", "sklearn.dummy.DummyClassifier"]}
+    reported = Reported(cohort(300), BASE | {"learners": learners, "crossfit": {"folds": 2}})
+    *_, table = reported.part("analysis-1-5").iter("tbody")
+    rows = [list(map(text_of, row)) for row in table]
+    assert ["Outcome, where treated = yes", "alpha", "0.125", "in 2 of 2"] in rows
+    assert ["Propensity of treated", "weight on linear"] in [row[:2] for row in rows]
+
+
 def test_another_process_writes_the_same_bytes(twelve):
     script = (
         "from pipeline_lib.digests import digest; from tests.reporting.studies import *;"
