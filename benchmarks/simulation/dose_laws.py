@@ -48,9 +48,13 @@ def _observe(world: World, random: Generator) -> pd.DataFrame:
     outcome = 1.0 * (random.random(len(mean)) < mean) if world.noise is None else mean + world.noise
     effect = world.mean(world.moved) - mean
     oracle = effect + (world.ratio - 1) * (outcome - mean)
+    if (weight := world.others.get("weight")) is not None:  # the scores of a weighted mean
+        weight = weight / weight.mean()
+        estimate = np.mean(weight * oracle)
+        effect, oracle = weight * effect, estimate + weight * (oracle - estimate)
     frame = pd.DataFrame(world.covariates.T, columns=covariate_names(len(world.covariates)))
     last = np.atleast_2d(world.dose)[-1]
-    return frame.assign(a=last, y=outcome, effect=effect, oracle=oracle, **world.others)
+    return frame.assign(a=last, y=outcome, effect=effect, oracle=oracle, ratio=world.ratio, **world.others)
 
 
 def _wavy(w: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -181,6 +185,51 @@ def vector(random: Generator, w: np.ndarray, policy: dict) -> World:
 
     doses, noise = np.array([first, second]), random.standard_normal(len(first))
     return World(w, doses, doses + np.array([[step], [next_step]]), ratio, mean, noise, {"first": first})
+
+
+@dose_law({"scale": 1.25})
+def log_normal(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a log-normal dose, raised by a quarter"""
+    law = stats.lognorm(0.8, scale=np.exp(0.5 * w[0] - 0.3 * w[1] + 0.3 * abs(w[2])))
+    return _drawn(random, w, policy, law, lambda a: np.log1p(a) * (2 + 0.5 * w[0]) + w[0] + abs(w[2]))
+
+
+@dose_law({"shift": 0.3})
+def confounded(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """covariates explain nine tenths of the dose, and most of the outcome"""
+    index = w[0] + 0.8 * w[1] + np.tanh(2 * w[2]) + 0.5 * w[3] * w[4] + 0.3 * w[5:].sum(axis=0)
+    return _drawn(random, w, policy, stats.norm(index, 0.6), lambda a: a + 0.3 * np.sin(a) - 2 * index)
+
+
+@dose_law({"shift": 0.5}, cluster="site", sampling_weights="weight")
+def dose_survey(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """clusters of ten that share three covariates and noise, with sampling weights that follow the dose"""
+    site = np.arange(w.shape[1]) // 10
+    w[:3] = w[:3, site]
+    centre, noises = 0.5 * w[0] + 0.4 * abs(w[3]) - 0.3 * w[4], random.standard_normal((2, len(site)))
+    residual, noise = 0.6 * noises[:, site] + 0.8 * random.standard_normal(noises.shape)
+    # Weighting a normal residual by exp(t z) moves its mean by t.
+    others = {"site": site, "weight": np.exp(0.4 * residual - 0.08)}
+    dose = centre + residual
+    return World(w, dose, *_affine(dose, stats.norm(centre + 0.4).pdf, policy), _wavy(w), noise, others)
+
+
+@dose_law({"shift": -5, "min": 0, "at_limit": "clamp"})
+def heaped(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """whole numbers up to 60, heaped on fives and tens, cut by five"""
+    values, rows = np.arange(61), np.arange(w.shape[1])
+    heaps = 1 + 5 * (values % 5 == 0) + 3 * (values % 10 == 0)
+    centre = 3.8 + 0.5 * w[0] + 0.3 * abs(w[1]) - 0.3 * (w[2] > 0)
+    chances = heaps * np.exp(-((np.sqrt(values + 2) - centre[:, None]) ** 2) / 2.5) / np.sqrt(values + 2)
+    chances /= chances.sum(axis=1, keepdims=True)
+    dose = (chances.cumsum(axis=1) < random.random((len(rows), 1))).sum(axis=1)
+    arriving = np.column_stack([chances[:, :6].sum(axis=1), chances[:, 6:], np.zeros((len(rows), 5))])
+
+    def mean(a: np.ndarray) -> np.ndarray:
+        return np.sqrt(a + 4) * (1 + 0.2 * w[0]) + w[0] + abs(w[1]) + 0.5 * w[2]
+
+    ratio = arriving[rows, dose] / chances[rows, dose]
+    return World(w, 1.0 * dose, np.maximum(dose - 5.0, 0), ratio, mean, random.standard_normal(len(dose)))
 
 
 LAWS = [law for law in list(globals().values()) if isinstance(law, Law)]

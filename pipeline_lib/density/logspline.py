@@ -17,6 +17,7 @@ PATIENCE = 2  # splines in a row that fail to improve on the one before
 TAIL_SHARE = 0.4  # over the root of the rows: the heavy-tailed share, which bounds the ratio far out
 BLUR_SHARE = 1.0  # over the root of the rows too: the blurred share, which bounds the ratio nearer in
 BLUR_STEPS = 1.6 * ndtri((np.arange(41) + 0.5) / 41)
+NARROWINGS = np.linspace(1, 1.15, 31)
 RIDGE = 1e-7
 TOLERANCE = 0.01  # in log likelihood
 
@@ -60,10 +61,20 @@ def fit_residual_law(
 
 
 def cushioned(law: ResidualLaw, effective_rows: float) -> ResidualLaw:
-    """Mixes in a blurred copy, so that a row just past a misplaced cliff or in a valley gets no huge ratio."""
-    share = min(BLUR_SHARE / np.sqrt(effective_rows), 0.5)
-    blurred = np.mean(law.evaluate(GRID - BLUR_STEPS[:, None])[0], axis=0) / to_unit(GRID)[1]
-    return ResidualLaw((1 - share) * law.heights + share * np.pad(blurred, 1, mode="edge"))
+    """Mixes in a blurred copy, so that a row just past a misplaced cliff or in a valley gets no huge ratio.
+
+    The mixture is narrowed to its likeliest scale: a law that is too wide draws every ratio towards one.
+    """
+    share, masses = min(BLUR_SHARE / np.sqrt(effective_rows), 0.5), law.heights[1:-1]
+    blurred = _heights_at(law, GRID - BLUR_STEPS[:, None]).mean(axis=0)
+    mixed = ResidualLaw((1 - share) * law.heights + share * np.pad(blurred, 1, mode="edge"))
+    middle = law.quantile(np.array(0.5))
+    narrowed = NARROWINGS[:, None] * _heights_at(mixed, middle + NARROWINGS[:, None] * (GRID - middle))
+    return ResidualLaw(np.pad(narrowed[np.argmax(np.log(narrowed) @ masses)], 1, mode="edge"))
+
+
+def _heights_at(law: ResidualLaw, moved_grid: np.ndarray) -> np.ndarray:
+    return law.evaluate(moved_grid)[0] / to_unit(GRID)[1]
 
 
 def _plain_families() -> Iterator[list[np.ndarray]]:
