@@ -38,9 +38,8 @@ def plan(study: Path, cores: int | None) -> None:
     for name, count in fits.items():
         say(f"To fit: {name} ({count:,})")
     peak = sum(sorted(map(_bytes, pending))[-cores:])
-    say(
-        f"Peak memory: {in_words(peak)} on {cores} core{'s' * (cores > 1)}; {in_words(available)} is available."
-    )
+    on_cores = f"on {cores} core{'s' * (cores > 1)}"
+    say(f"Peak memory: {in_words(peak)} {on_cores}; {in_words(available)} is available.")
 
 
 def say_outlook(planned: StudyPlan, pending: list[Job]) -> None:
@@ -54,9 +53,8 @@ def say_outlook(planned: StudyPlan, pending: list[Job]) -> None:
         sum(job.rule in FIT_RULES for job in jobs) for jobs in (in_order([planned.goal]), pending)
     )
     why = "" if earlier or to_fit < fits else " This study has not run here yet."
-    say(
-        f"Fits: {to_fit:,} to run, {fits - to_fit:,} reused.{why if pending else ' The results are up to date.'}"
-    )
+    why = why if pending else " The results are up to date."
+    say(f"Fits: {to_fit:,} to run, {fits - to_fit:,} reused.{why}")
 
 
 def _bytes(job: Job) -> int:

@@ -15,15 +15,15 @@ class Learner(Section):
 
     preset: Preset | None = None
     """A built-in learner. `outcome: linear` is short for `outcome: {preset: linear}`."""
-    class_name: str | None = Field(None, alias="class")
+    class_name: str | None = Field(default=None, alias="class")
     """The full name of a scikit-learn style estimator class."""
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default={})
     """Arguments for the class."""
-    grid: dict[str, list[Any]] = {}
+    grid: dict[str, list[Any]] = Field(default={})
     """Values to try for the class's arguments, tuned inside each training fold."""
     ensemble: tuple["Learner", ...] = ()
     """Learners to stack by Super Learner."""
-    estimator: SkipJsonSchema[Any] = Field(None, exclude=True)
+    estimator: SkipJsonSchema[Any] = Field(default=None, exclude=True)
 
     @classmethod
     def expand(cls, given: Any) -> Any:

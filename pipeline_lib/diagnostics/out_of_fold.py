@@ -29,7 +29,8 @@ def out_of_fold_columns(
         named = {"prediction": nuisances.assigned_predictions[:, index]}
         if target.kind == "arm":
             named["propensity"] = nuisances.propensities[:, index]
-            named["clipped_propensity"] = np.maximum(named["propensity"], everyone.floors[index])
+            limits = everyone.floors[index], everyone.ceilings[index]
+            named["clipped_propensity"] = np.clip(named["propensity"], *limits)
         elif target.kind == "policy":
             named["raw_ratio"] = nuisances.ratios[:, index]
         named["ratio"] = everyone.ratio(index)

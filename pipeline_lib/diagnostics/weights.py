@@ -23,7 +23,7 @@ def overlap_rows(everyone: Group) -> Records:
             "ratio_mean": float(np.average(raw, weights=weights)),
             "ratio_max": float(raw.max()),
             "clip": float(everyone.floors[index]),
-            "share_clipped": float(np.average(everyone.clipped(index, checked) < checked, weights=weights)),
+            "share_clipped": float(np.average(everyone.capped(index, checked) < checked, weights=weights)),
             "effective_rows": effective_rows(weights * everyone.ratio(index) * everyone.is_observed),
         }
         if target.kind == "arm":

@@ -26,9 +26,12 @@ class Group:
         self.rows: np.ndarray | slice = slice(None)
         self.chance_floor = DEFAULT_CLIP if question.clip is None else question.clip
         self.floors = np.full(len(question.targets), self.chance_floor)
-        if question.clip is None and (arms := len(sample.layout.arms)):
+        if (arms := len(sample.layout.arms)) and question.clip is None:
             shares = np.bincount(sample.treatment[:, 0].astype(int), sample.weights) / len(sample)
             self.floors[:arms] = np.minimum(DEFAULT_CLIP, RARE_ARM_CLIP * shares)
+        self.ceilings = np.ones(len(question.targets))
+        if arms == 2:  # one propensity serves both, so each arm's floor is the other's ceiling
+            self.ceilings[:2] -= self.floors[1::-1]
         self.outcome = np.where(sample.is_observed, sample.outcome, nuisances.prediction)
 
     def split_by(self, column: str) -> list[Self]:
@@ -66,9 +69,13 @@ class Group:
         chosen = self.sample.target_weights[self.rows]
         return chosen if among is None else chosen * (self.sample.treatment[self.rows, 0] == among)
 
-    def clipped(self, target: int, ratios: np.ndarray) -> np.ndarray:
-        """Capping a ratio is flooring the probability that it divides by, and only on that side."""
+    def capped(self, target: int, ratios: np.ndarray) -> np.ndarray:
+        """Capping a ratio is flooring the probability that it divides by."""
         return np.minimum(ratios, 1 / self.floors[target]) if self.floors[target] else ratios
+
+    def clipped(self, target: int, ratios: np.ndarray) -> np.ndarray:
+        capped, ceiling = self.capped(target, ratios), self.ceilings[target]
+        return np.maximum(capped, (ratios > 0) / ceiling) if ceiling < 1 else capped
 
     def ratio(self, target: int) -> np.ndarray:
         return self.clipped(target, self.nuisances.ratios[self.rows, target])
@@ -83,7 +90,7 @@ class Group:
             weights = ratios > 0
         else:
             propensity = np.minimum(self.nuisances.propensities[self.rows, among], 1 - self.floors[target])
-            weights = propensity * self.clipped(target, ratios)
+            weights = propensity * self.capped(target, ratios)
         return self.weights_bar * weights / self.floored(chances)
 
     def floored(self, chances: np.ndarray) -> np.ndarray:

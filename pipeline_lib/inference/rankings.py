@@ -19,14 +19,15 @@ Ranker = tuple[tuple[int, ...], Callable[[np.ndarray], np.ndarray]]  # the terms
 
 
 def covariate_rankings(covariates: np.ndarray, is_category: list[bool], outsiders: int) -> Iterator[Ranking]:
-    """By each covariate, and by the best product, corner and plane. Outsiders are the first rows."""
+    """By each covariate, and by the best product, corner, plane and ellipse. Outsiders are the first rows."""
     columns, terms = _terms(covariates, is_category)
     yield from (((column,), term) for column, term in zip(columns.tolist(), terms, strict=True))
     if len(terms) < 2 or min(outsiders, len(covariates) - outsiders) < LEAST_ROWS:
         return
     kept = np.sort(np.argsort(-np.abs(terms[:, :outsiders].mean(axis=1)), kind="stable")[:JOINED_TERMS])
     joined = terms[kept]
-    searched = (_held_out(search, joined, outsiders) for search in (_corner, _plane))
+    searches = (_corner, joined), (_plane, joined), (_plane, joined**2 - 1)
+    searched = (_held_out(search, given, outsiders) for search, given in searches)
     for read, scores in filter(None, [_product(joined, outsiders), *searched]):
         yield tuple(columns[kept[list(read)]].tolist()), scores
 

@@ -34,7 +34,7 @@ def condense(training: Training, classes: int = 0, most: int = MOST_INDICATORS) 
         return np.nan_to_num(values[:, column], nan=features.levels[column]).astype(np.intp)
 
     tables, held_out = [], []
-    for column in np.flatnonzero(is_wide):
+    for column in np.flatnonzero(is_wide).tolist():
         level, count = codes(features.values, column), features.levels[column] + 1
         for target in targets:
             residual = _partial_residual(design, target.astype(float), training.weights, level)

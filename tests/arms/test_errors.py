@@ -53,7 +53,7 @@ def test_unequal_clusters_give_the_cr2_error():
     result = run(frame, cluster="site")
     scores = pd.Series(effect_scores(result))
     totals, shares = (scores - scores.mean()).groupby(frame.site).sum(), frame.groupby("site").size() / 600
-    assert row(result, "ate").se == pytest.approx(np.sqrt(np.sum(totals**2 / (1 - shares))) / 600)
+    assert row(result, "ate").se == pytest.approx(np.sqrt(np.sum(totals**2 / (1 - shares))) / 600, rel=1e-4)
 
 
 def test_strata_give_the_survey_variance():

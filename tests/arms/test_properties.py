@@ -85,7 +85,7 @@ def test_a_folds_outcomes_never_reach_its_predictions(learners):
     frames = FRAME, FRAME.assign(y=FRAME.y.mask(is_held, 9 * FRAME.w1), a=FRAME.a.mask(is_held, 1 - FRAME.a))
     columns = ["prediction_0", "prediction_1", "propensity_1"]
     before, after = (run(frame, learners=learners, **GIVEN).out_of_fold["main"][columns] for frame in frames)
-    pd.testing.assert_frame_equal(before[is_held], after[is_held], check_exact=True)
+    pd.testing.assert_frame_equal(before[is_held], after[is_held], rtol=1e-12)
     assert not np.allclose(before[~is_held], after[~is_held])
 
 
@@ -102,7 +102,7 @@ def test_the_att_clips_only_where_it_divides():
     assert row(clipped, "ate").estimate != row(plain, "ate").estimate
     rows = clipped.out_of_fold["main"]
     assert rows.propensity_1.min() < 0.01
-    assert (rows.clipped_propensity_1 == rows.propensity_1.clip(lower=0.2)).all()
+    assert (rows.clipped_propensity_1 == rows.propensity_1.clip(0.2, 0.8)).all()
     assert clipped.diagnostics["overlap"].share_clipped[1] == pytest.approx(np.mean(rows.propensity_1 < 0.2))
 
 

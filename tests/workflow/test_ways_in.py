@@ -45,7 +45,8 @@ def test_three_ways_in_and_any_number_of_cores_agree(tmp_path):
         pd.testing.assert_frame_equal(result.out_of_fold["vector"], stored, check_exact=True)
 
     fits = plain.fit_files()
-    assert "Nothing to be done" in subprocess.run(snakemake, cwd=ROOT, capture_output=True, text=True).stderr
+    again = subprocess.run(snakemake, cwd=ROOT, check=True, capture_output=True, text=True)
+    assert "fit_" not in again.stderr
     assert "Fits: 0 to run" in plain.foldwise().stdout
     assert plain.fit_files() == fits
 

@@ -12,7 +12,6 @@ MOST_IN_BLOCK = 100
 MOST_LINES = 600  # or a quarter of the rows, if that is more
 WIDE, NARROW = 1.0, 0.4  # standard deviations of the bumps that make a smooth curve
 MOST_BUMPS = 16
-USE = set("lines bends wide narrow tl tt pairs varying".split())
 
 
 def shrunken_blocks(selected: list[Term], variables: Variables, values: np.ndarray) -> list[list[Term]]:
@@ -34,36 +33,26 @@ def shrunken_blocks(selected: list[Term], variables: Variables, values: np.ndarr
             )
 
     products: list[list[Term]] = [
-        [(Factor(variable, "square"),) for variable in tame if not is_binary[variable]]
-        if "bends" in USE
-        else [],
+        [(Factor(variable, "square"),) for variable in tame if not is_binary[variable]],
         [
             times((Factor(one),), Factor(other))
             for one, other in combinations(leading, 2)
             if count not in (one, other)
-        ]
-        if "pairs" in USE
-        else [],
-        [times((Factor(one),), Factor(other)) for one in treatments for other in tame] if "tl" in USE else [],
+        ],
+        [times((Factor(one),), Factor(other)) for one in treatments for other in tame],
         [
             times(term, Factor(one))
             for one in treatments
             for term in selected[1:]
             if set(variables_in([term])).isdisjoint(treatments)
-        ]
-        if "tt" in USE
-        else [],
+        ],
     ]
 
-    curves = dict.fromkeys(((), variable, WIDE) for variable in treatments + leading if "wide" in USE)
+    curves: dict[tuple[Term, int, float], None] = {((), at, WIDE): None for at in treatments + leading}
     curves |= dict.fromkeys(((), variable, NARROW) for variable in treatments)
     for term in selected:
         for factor, rest in splits(term):
-            if (
-                factor.shape != "line"
-                and factor.variable in treatments + leading
-                and ("varying" if rest else "narrow") in USE
-            ):
+            if factor.shape != "line" and factor.variable in treatments + leading:
                 curves[rest, factor.variable, WIDE if rest else NARROW] = None
     smooth = [
         [times(rest, bump) for bump in _bumps(variable, values[variable], width)]

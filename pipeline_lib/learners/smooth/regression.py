@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline_lib.features import Training
-from pipeline_lib.learners.families import BINOMIAL, GAUSSIAN, Family
+from pipeline_lib.learners.families import GAUSSIAN, Family
 from pipeline_lib.learners.glm import chunks, fit_glm, quadratic
 from pipeline_lib.learners.smooth.blocks import shrunken_blocks
 from pipeline_lib.learners.smooth.selection import Selection, prior_precision, select_lines, select_terms
@@ -14,9 +14,7 @@ from pipeline_lib.learners.smooth.terms import Term, evaluate
 from pipeline_lib.learners.smooth.variables import Variables
 from pipeline_lib.learners.smooth.working import Rows
 
-WHOLE_ROWS = 8000  # beyond this, the sample that selects terms grows as the root of the rows
-INDEX = True
-UNDER = 1.0
+WHOLE_ROWS, THINNING = 8000, 0.6  # beyond so many rows, the share that selects terms falls by this power
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,8 @@ class Smooth:
 
 def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     """The fit, and the training rows' variables."""
-    taken, weights = _sample(training, family)
+    taken = _sample(training)
+    weights = training.weights[taken] / training.weights[taken].mean()
     variables = Variables.fit(training.features.take(taken))
     values = variables(training.features.values)
     groups = np.unique(training.groups[taken], return_inverse=True)[1]
@@ -70,14 +69,11 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     count, target = len(training), training.target
     _, gradient, hessian = quadratic(Design(terms, values, index), target, training.weights, family, start)
     gram, moments = count * hessian, count * (hessian @ start - gradient)
-    # Unequal weights add to the dispersion, and those of the sample are not those of all the rows.
-    inflation = np.mean(training.weights**2) / np.mean(weights**2) if len(taken) < count else 1.0
     working = selection.working
     ridges = prior_precision(len(chosen), working.dispersion)
     if block_of:
         dispersions = working.dispersions(evaluate(list(block_of), rows.variables))
         ridges = tune_ridges(gram, moments, ridges, np.array(list(block_of.values())), dispersions)
-        ridges[len(chosen) :][np.array(list(block_of.values())) == 0] *= UNDER
 
     kept = np.flatnonzero(np.isfinite(ridges))
     terms = [terms[at] for at in kept]
@@ -88,21 +84,15 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     return Smooth(variables, index, terms, slopes, len(chosen)), values
 
 
-def _sample(training: Training, family: Family) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and their weights. A rare class keeps more of its rows."""
-    rows = len(training)
-    if rows <= WHOLE_ROWS:
-        return np.arange(rows), training.weights
-    chance = np.full(rows, (WHOLE_ROWS / rows) ** 0.6)
-    taken = np.flatnonzero(np.random.default_rng(training.seed).random(rows) < chance)
-    weights = training.weights[taken] / chance[taken]
-    return taken, weights / weights.mean()
+def _sample(training: Training) -> np.ndarray:
+    chance = (WHOLE_ROWS / len(training)) ** THINNING
+    return np.flatnonzero(np.random.default_rng(training.seed).random(len(training)) < chance)
 
 
 def _index(lines: Selection, values: np.ndarray) -> np.ndarray:
     """The linear fit, standardised. Curves in it find a wrong link, such as effects that multiply."""
     index = np.zeros(len(values), np.float32)
-    if len(lines.terms) > 2 and INDEX:
+    if len(lines.terms) > 2:
         index[[factor.variable for (factor,) in lines.terms[1:]]] = lines.slopes[1:]
         # The sign is fixed, so that a negated target meets the same candidates.
         index /= np.copysign((index @ values).std() + 1e-9, lines.slopes[-1])

@@ -20,8 +20,6 @@ STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves,
 MOST_TERMS = 48
 MOST_LINES = 64
 SLOPE_VARIANCE = 10.0  # the prior of a selected term, which keeps a separated fit finite
-SCALE = 1.0
-STOP = 0.0
 
 
 @dataclass(frozen=True)
@@ -92,11 +90,7 @@ def _improve(
         return entry[factor.variable] + shape + 1
 
     columns = evaluate(pool, rows.variables)
-    costs = (
-        SCALE
-        * np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool])
-        * working.dispersions(columns)
-    )
+    costs = np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
     rooted = columns if np.all(working.curvature == 1) else columns * np.sqrt(working.curvature)
     gram = rooted @ rooted.T
     moments = gram[:, :start] @ current.slopes + columns @ working.residual

@@ -1,6 +1,6 @@
 """The variables that terms are made of: on one scale, with gross outliers pulled in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
