@@ -104,7 +104,7 @@ def _settings(training: Training, family: Family, schedule: Schedule) -> dict[st
         "min_data_in_leaf": int(np.clip(len(training) // 30, 5, 20)),
         "lambda_l2": 3.0,
         "max_bin": BINS,
-        "bin_construct_sample_cnt": 20_000,
+        "bin_construct_sample_cnt": int(np.clip(len(training) // 10, 1000, 20_000)),
         "feature_pre_filter": False,
         "seed": small_seed(training.seed),
         "num_threads": 1,

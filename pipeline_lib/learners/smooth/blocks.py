@@ -17,11 +17,11 @@ MOST_BUMPS = 16
 def shrunken_blocks(selected: list[Term], variables: Variables, values: np.ndarray) -> list[list[Term]]:
     """The terms of a block share one prior variance. The first block holds the covariates' lines."""
     count = len(variables.sources)
-    is_binary = np.append(variables.is_binary, False)
+    is_binary = np.pad(variables.is_binary, (0, len(values) - count))
     treatments = np.flatnonzero(variables.is_treatment).tolist()
     covariates = np.flatnonzero(~variables.is_treatment).tolist()
     tame = [variable for variable in covariates if variable not in variables.warped]
-    used = [at for at in variables_in(selected) if at in treatments or at in tame or at == count]
+    used = [at for at in variables_in(selected) if at in treatments or at in tame or at >= count]
     leading = [variable for variable in used if variable not in treatments][:MOST_SMOOTHED]
 
     lines: dict[int, list[Term]] = {-1: []}
@@ -37,7 +37,7 @@ def shrunken_blocks(selected: list[Term], variables: Variables, values: np.ndarr
         [
             times((Factor(one),), Factor(other))
             for one, other in combinations(leading, 2)
-            if count not in (one, other)
+            if max(one, other) < count
         ],
         [times((Factor(one),), Factor(other)) for one in treatments for other in tame],
         [

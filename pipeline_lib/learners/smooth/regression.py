@@ -8,13 +8,16 @@ from pipeline_lib.features import Training
 from pipeline_lib.learners.families import GAUSSIAN, Family
 from pipeline_lib.learners.glm import chunks, fit_glm, quadratic
 from pipeline_lib.learners.smooth.blocks import shrunken_blocks
-from pipeline_lib.learners.smooth.selection import Selection, prior_precision, select_lines, select_terms
-from pipeline_lib.learners.smooth.shrinkage import tune_ridges
-from pipeline_lib.learners.smooth.terms import Term, evaluate
+from pipeline_lib.learners.smooth.directions import linear_direction, pursued_direction, with_sums
+from pipeline_lib.learners.smooth.precision import precisions
+from pipeline_lib.learners.smooth.selection import Selection, select_lines, select_terms
+from pipeline_lib.learners.smooth.shrinkage import doubting_ridges, tune_ridges
+from pipeline_lib.learners.smooth.terms import Term, evaluate, variables_in
 from pipeline_lib.learners.smooth.variables import Variables
 from pipeline_lib.learners.smooth.working import Rows
 
 WHOLE_ROWS, THINNING = 8000, 0.6  # beyond so many rows, the share that selects terms falls by this power
+MOST_PURSUITS = 4
 
 
 @dataclass(frozen=True)
@@ -23,84 +26,89 @@ class Design:
 
     terms: list[Term]
     values: np.ndarray  # (variables, rows)
-    index: np.ndarray  # the weights of one more variable, a sum of the others
+    directions: np.ndarray  # (sums, variables)
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.values.shape[1], len(self.terms)
 
     def __getitem__(self, rows: slice) -> np.ndarray:
-        return evaluate(self.terms, _with_index(self.values[:, rows], self.index)).T
+        return evaluate(self.terms, with_sums(self.values[:, rows], self.directions)).T
 
 
 @dataclass(frozen=True)
 class Smooth:
     variables: Variables
-    index: np.ndarray
+    directions: np.ndarray
     terms: list[Term]
     slopes: np.ndarray
     selected: int
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         """The linear predictor, from the variables' values."""
-        design = Design(self.terms, values, self.index)
+        design = Design(self.terms, values, self.directions)
         return np.concatenate([design[chunk] @ self.slopes for chunk in chunks(values.shape[1])])
 
 
 def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     """The fit, and the training rows' variables."""
-    taken = _sample(training)
-    weights = training.weights[taken] / training.weights[taken].mean()
-    variables = Variables.fit(training.features.take(taken))
-    values = variables(training.features.values)
-    groups = np.unique(training.groups[taken], return_inverse=True)[1]
-    rows = Rows(np.take(values, taken, axis=1), training.target[taken], weights, groups, family)
-    lines = select_lines(rows, variables.is_binary, variables.is_treatment)
-    index = _index(lines, rows.variables)
-    rows = replace(rows, variables=_with_index(rows.variables, index))
-    is_binary = np.append(variables.is_binary, not index.any())
-    selection = select_terms(rows, lines, is_binary, np.append(variables.is_treatment, False))
-
-    chosen = set(selection.terms)
-    blocks = shrunken_blocks(selection.terms, variables, rows.variables)
-    block_of = {term: at for at, block in enumerate(blocks) for term in block if term not in chosen}
-    terms = selection.terms + list(block_of)
-    start = np.pad(selection.slopes, (0, len(block_of)))
     count, target = len(training), training.target
-    _, gradient, hessian = quadratic(Design(terms, values, index), target, training.weights, family, start)
+    chance = (WHOLE_ROWS / count) ** THINNING
+    taken = np.flatnonzero(np.random.default_rng(training.seed).random(count) < chance)
+    sample = training.take(taken)
+    variables = Variables.fit(sample.features)
+    values, groups = variables(training.features.values), np.unique(sample.groups, return_inverse=True)[1]
+    rows = Rows(np.take(values, taken, axis=1), sample.target, sample.weights, groups, family)
+    selection, summed, directions = _select(rows, variables)
+    weights = training.weights
+    if family is GAUSSIAN:
+        residual = rows.target - selection.slopes @ evaluate(selection.terms, summed)
+        if (precision := precisions(rows, residual, _plain(selection, directions), values)) is not None:
+            weights = weights * precision / (weights @ precision / count)
+            selection, summed, directions = _select(replace(rows, weights=weights[taken]), variables)
+
+    blocks = shrunken_blocks(selection.terms, variables, summed)
+    shared = set(selection.terms) - set(blocks[0])
+    block_of = {term: at for at, block in enumerate(blocks) for term in block if term not in shared}
+    terms, start = selection.terms + list(block_of), np.pad(selection.slopes, (0, len(block_of)))
+    _, gradient, hessian = quadratic(Design(terms, values, directions), target, weights, family, start)
     gram, moments = count * hessian, count * (hessian @ start - gradient)
-    working = selection.working
-    ridges = prior_precision(len(chosen), working.dispersion)
+    ridges = doubting_ridges(gram, moments, selection.costs, selection.working.dispersion)
     if block_of:
-        dispersions = working.dispersions(evaluate(list(block_of), rows.variables))
+        dispersions = selection.working.dispersions(evaluate(list(block_of), summed, np.float32))
         ridges = tune_ridges(gram, moments, ridges, np.array(list(block_of.values())), dispersions)
 
     kept = np.flatnonzero(np.isfinite(ridges))
     terms = [terms[at] for at in kept]
     slopes = np.linalg.solve(gram[np.ix_(kept, kept)] + np.diag(ridges[kept]), moments[kept])
     if family is not GAUSSIAN:
-        design = Design(terms, values, index)
-        slopes = fit_glm(design, target, training.weights, family, ridges[kept] / count, slopes, 2 / count)
-    return Smooth(variables, index, terms, slopes, len(chosen)), values
+        design = Design(terms, values, directions)
+        slopes = fit_glm(design, target, weights, family, ridges[kept] / count, slopes, 2 / count)
+    return Smooth(variables, directions, terms, slopes, len(selection.terms)), values
 
 
-def _sample(training: Training) -> np.ndarray:
-    chance = (WHOLE_ROWS / len(training)) ** THINNING
-    return np.flatnonzero(np.random.default_rng(training.seed).random(len(training)) < chance)
+def _select(rows: Rows, variables: Variables) -> tuple[Selection, np.ndarray, np.ndarray]:
+    """The terms, the variables and sums that they read, and the sums' directions."""
+    plain = rows.variables
+    selection = select_lines(rows, variables.is_binary, variables.is_treatment)
+    directions = linear_direction(selection, plain)[None]
+    for pursuits in range(MOST_PURSUITS + 1):
+        rows = replace(rows, variables=with_sums(plain, directions))
+        is_binary = np.append(variables.is_binary, ~directions.any(axis=1))
+        selection = select_terms(
+            rows, selection, is_binary, np.pad(variables.is_treatment, (0, len(directions)))
+        )
+        if pursuits == MOST_PURSUITS or (
+            pursuits and len(is_binary) - 1 not in variables_in(selection.terms)
+        ):
+            break
+        if (found := pursued_direction(rows, selection, _plain(selection, directions), len(plain))) is None:
+            break
+        directions = np.vstack([directions, found])
+    return selection, rows.variables, directions
 
 
-def _index(lines: Selection, values: np.ndarray) -> np.ndarray:
-    """The linear fit, standardised. Curves in it find a wrong link, such as effects that multiply."""
-    index = np.zeros(len(values), np.float32)
-    if len(lines.terms) > 2:
-        index[[factor.variable for (factor,) in lines.terms[1:]]] = lines.slopes[1:]
-        # The sign is fixed, so that a negated target meets the same candidates.
-        index /= np.copysign((index @ values).std() + 1e-9, lines.slopes[-1])
-    return index
-
-
-def _with_index(values: np.ndarray, index: np.ndarray) -> np.ndarray:
-    total = np.zeros(values.shape[1], np.float32)
-    for variable in np.flatnonzero(index):
-        total += index[variable] * values[variable]
-    return np.vstack([values, total])
+def _plain(selection: Selection, directions: np.ndarray) -> list[int]:
+    """The variables that the terms read, by themselves or in a sum."""
+    used = variables_in(selection.terms) + np.nonzero(directions)[1].tolist()
+    return [variable for variable in dict.fromkeys(used) if variable < directions.shape[1]]

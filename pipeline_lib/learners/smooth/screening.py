@@ -1,10 +1,11 @@
 """Finds, among very many products, the few that line up with the residuals."""
 
-from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from pipeline_lib.learners.smooth.terms import (
+    STEPS,
     Factor,
     Term,
     curved_factors,
@@ -17,42 +18,50 @@ from pipeline_lib.learners.smooth.terms import (
 MOST_FACTORS = 3
 MOST_CURVED = 24  # variables that are tried in every shape
 MOST_PAIRED = 256  # variables whose products with all others are tried
+SPARE_PARENTS = 4  # unused variables whose products with curves are tried
 SHORTLIST = 24
+# Any curve shows in a few waves. Each rate has its weight, as most curves show best in the slow ones.
+RATES, RATE_WEIGHTS = np.array([1.2, 2.5, 4, 6], np.float32), np.tile([1, 1, 0.6, 0.4], 2)
+SLICES = 100  # a shape is chosen on so many slices of equal size
 
 
-@dataclass
+def strongest_lines(variables: np.ndarray, residual: np.ndarray, count: int) -> list[Term]:
+    scores = np.abs(unit(variables.copy()) @ residual.astype(np.float32))
+    return [(Factor(variable),) for variable in _best(scores, count)]
+
+
 class Screen:
-    variables: np.ndarray
-    is_binary: np.ndarray
-    _curves: dict[int, tuple[list[Factor], np.ndarray]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._lines = _unit(self.variables.copy())
-        self._bends = _unit(np.cos(2 * self.variables))
-
-    def lines(self, residual: np.ndarray, count: int) -> list[Term]:
-        scores = np.abs(self._lines @ residual.astype(np.float32))
-        return [(Factor(variable),) for variable in _best(scores, count)]
+    def __init__(self, variables: np.ndarray, is_binary: np.ndarray) -> None:
+        self.variables, self.is_binary = variables, is_binary
+        self._lines, self._bends = unit(variables.copy()), unit(np.cos(2 * variables))
+        self._waves: dict[int, np.ndarray] = {}
+        self._orders: dict[int, np.ndarray] = {}
+        self._shapes: dict[int, tuple[list[Factor], np.ndarray]] = {}
 
     def products(self, terms: list[Term], residual: np.ndarray, entry: np.ndarray) -> list[Term]:
         """Promising multiples of the terms, of their parts and of plain variables.
 
         `entry` is what each variable costs to use.
         """
-        residual = residual.astype(np.float32)
+        residual, used = residual.astype(np.float32), variables_in(terms)
         promise = (self._lines @ residual) ** 2 + (self._bends @ residual) ** 2
-        promise[variables_in(terms)] = np.inf
+        promise[used] = np.inf
         ranked = _best(promise, MOST_PAIRED)
         curved = [variable for variable in ranked if not self.is_binary[variable]][:MOST_CURVED]
         parts = [part for term in terms for _, part in splits(term)]
         known = dict.fromkeys([(), *(term for term in terms if len(term) < MOST_FACTORS), *parts])
-        for variable in variables_in(terms):
+        for factor, rest in (split for term in list(known) for split in splits(term)):
+            if factor.shape in STEPS:  # the branches beside a step, as a tree would try them
+                known |= dict.fromkeys(times(rest, factor._replace(shape=side)) for side in STEPS)
+        for variable in used:
             if self.is_binary[variable]:
-                known |= dict.fromkeys((Factor(variable, side),) for side in ("above", "below"))
-        near = len(known | dict.fromkeys((Factor(variable),) for variable in ranked[:MOST_CURVED]))
-        parents = list(known | dict.fromkeys((Factor(variable),) for variable in ranked))
+                known |= dict.fromkeys((Factor(variable, side),) for side in STEPS)
+        plain = [(Factor(variable),) for variable in ranked]
+        near = len(known | dict.fromkeys(plain[: min(len(used) + SPARE_PARENTS, MOST_CURVED)]))
+        parents = list(known | dict.fromkeys(plain))
         # Scaled so that a squared score is about chi-squared where there is nothing to find.
-        weighted = evaluate(parents, self.variables, np.float32) * residual
+        weighted = evaluate(parents, self.variables, np.float32)
+        weighted *= residual
         weighted /= np.sqrt(np.einsum("ij,ij->i", weighted, weighted) + 1e-20)[:, None]
         handicap = np.array([sum(entry[factor.variable] + 2 for factor in parent) for parent in parents])
 
@@ -63,26 +72,44 @@ class Screen:
         ]
         if not curved:
             return found
-        scores = np.stack([weighted[:near] @ self._shapes(variable)[1].T for variable in curved], axis=1) ** 2
-        best = scores.max(axis=2) - handicap[:near, None] - entry[curved]
+        scores = (weighted[:near] @ np.concatenate([self._waves_of(at) for at in curved]).T) ** 2
+        best = scores.reshape(near, len(curved), -1) @ RATE_WEIGHTS - handicap[:near, None] - entry[curved]
         for at in _best(best.ravel(), SHORTLIST // 2):
-            parent, place = divmod(at, len(curved))
-            factors = self._shapes(curved[place])[0]
-            shapes = [Factor(curved[place]), *(factors[shape] for shape in _best(scores[parent, place], 4))]
+            parent, variable = at // len(curved), curved[at % len(curved)]
+            shapes = [Factor(variable), *self._likely_shapes(variable, weighted[parent])]
             found += [parents[parent], *(times(parents[parent], factor) for factor in shapes)]
         return found
 
-    def _shapes(self, variable: int) -> tuple[list[Factor], np.ndarray]:
-        """The variable's curved factors, less what a line explains of each."""
-        if variable not in self._curves:
-            factors, line = curved_factors(variable, self.variables[variable]), self._lines[variable]
-            values = evaluate([(factor,) for factor in factors], self.variables, np.float32)
-            values -= (values @ line / len(line))[:, None] * line
-            self._curves[variable] = factors, _unit(values)
-        return self._curves[variable]
+    def _waves_of(self, variable: int) -> np.ndarray:
+        if variable not in self._waves:
+            angles = RATES[:, None] * self.variables[variable]
+            self._waves[variable] = _bent(np.vstack([np.sin(angles), np.cos(angles)]), self._lines[variable])
+        return self._waves[variable]
+
+    def _likely_shapes(self, variable: int, weighted: np.ndarray) -> list[Factor]:
+        starts = _slice_starts(len(weighted))
+        if variable not in self._shapes:
+            order = self._orders[variable] = np.argsort(self.variables[variable])
+            middles = self.variables[:, order[starts + len(order) // len(starts) // 2]]
+            factors = curved_factors(variable, middles[variable])
+            values = np.array([factor(middles) for factor in factors])
+            self._shapes[variable] = factors, _bent(values, unit(middles[[variable]])[0])
+        factors, values = self._shapes[variable]
+        scores = np.abs(values @ np.add.reduceat(weighted[self._orders[variable]], starts))
+        return [factors[at] for at in _best(scores, 3)]
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
+@cache
+def _slice_starts(rows: int) -> np.ndarray:
+    return np.unique(np.arange(SLICES) * rows // SLICES)
+
+
+def _bent(curves: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """What a standardised line leaves of each curve, standardised."""
+    return unit(curves - (curves @ line / len(line))[:, None] * line)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
     """Standardises each row in place."""
     rows -= rows.mean(axis=1, keepdims=True)
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1] + 1e-6)[:, None]

@@ -5,21 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline_lib.learners.families import GAUSSIAN
-from pipeline_lib.learners.glm import fit_glm
-from pipeline_lib.learners.smooth.screening import Screen
+from pipeline_lib.learners.glm import fit_glm, weighted_gram
+from pipeline_lib.learners.smooth.screening import Screen, strongest_lines
+from pipeline_lib.learners.smooth.shrinkage import prior_precision
 from pipeline_lib.learners.smooth.stepwise import search
 from pipeline_lib.learners.smooth.terms import Factor, Term, evaluate, splits, times, variables_in, variants
 from pipeline_lib.learners.smooth.working import Rows, Working
 
 # Costs are in chi-squared units, and near twice the log of the number of alternatives.
 TERM_COST = 2.0
-SHAPE_COSTS = {"line": 0.0, "square": 2.0, "rise": 5.0, "fall": 5.0, "vee": 4.5, "above": 6.5, "below": 6.5}
+SHAPE_COSTS = {
+    "line": 0.0,
+    "square": 2.0,
+    "rise": 5.0,
+    "fall": 5.0,
+    "vee": 4.5,
+    "above": 6.5,
+    "below": 6.5,
+    "band": 8.0,
+}
 CURVE_COST = 6.0
 LEAST_GAIN = 0.5
 STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves, in standard deviations
 MOST_TERMS = 48
 MOST_LINES = 64
-SLOPE_VARIANCE = 10.0  # the prior of a selected term, which keeps a separated fit finite
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,13 @@ class Selection:
     terms: list[Term]  # the intercept, the treatments, and then the rest, roughly by importance
     slopes: np.ndarray
     working: Working
+    costs: np.ndarray  # what each term had to gain in the sum of squares; zero for those always kept
 
 
 def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
     fixed: list[Term] = [(), *((Factor(variable),) for variable in np.flatnonzero(is_treatment).tolist())]
-    current = _fit(rows, fixed, evaluate(fixed, rows.variables), None, 1.0)
-    lines = Screen(rows.variables, is_binary).lines(current.working.residual, MOST_LINES)
+    current = Selection(fixed, *_fit(rows, evaluate(fixed, rows.variables), None, 1.0), np.zeros(len(fixed)))
+    lines = strongest_lines(rows.variables, current.working.residual, MOST_LINES)
     return _improve(
         rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum()
     )
@@ -89,10 +99,9 @@ def _improve(
         shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
         return entry[factor.variable] + shape + 1
 
-    columns = evaluate(pool, rows.variables)
+    columns = evaluate(pool, rows.variables, np.float32)
     costs = np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
-    rooted = columns if np.all(working.curvature == 1) else columns * np.sqrt(working.curvature)
-    gram = rooted @ rooted.T
+    gram = weighted_gram(columns.T, working.curvature).astype(float)
     moments = gram[:, :start] @ current.slopes + columns @ working.residual
     gram[np.diag_indices_from(gram)] += prior_precision(len(pool), working.dispersion)
     most = fixed + min(MOST_TERMS, len(rows) // 8)
@@ -100,17 +109,15 @@ def _improve(
     if chosen == list(range(start)):
         return current
     guess = np.linalg.solve(gram[np.ix_(chosen, chosen)], moments[chosen])
-    return _fit(rows, [pool[at] for at in chosen], columns[chosen], guess, working.dispersion)
-
-
-def prior_precision(count: int, dispersion: float) -> np.ndarray:
-    return np.concatenate([[1e-9], np.full(count - 1, max(dispersion / SLOPE_VARIANCE, 1e-6))])
+    costs[:fixed] = 0
+    fitted = _fit(rows, columns[chosen].astype(float), guess, working.dispersion)
+    return Selection([pool[at] for at in chosen], *fitted, costs[chosen])
 
 
 def _fit(
-    rows: Rows, terms: list[Term], columns: np.ndarray, slopes: np.ndarray | None, dispersion: float
-) -> Selection:
+    rows: Rows, columns: np.ndarray, slopes: np.ndarray | None, dispersion: float
+) -> tuple[np.ndarray, Working]:
     if slopes is None or rows.family is not GAUSSIAN:
-        ridge = prior_precision(len(terms), dispersion) / len(rows)
+        ridge = prior_precision(len(columns), dispersion) / len(rows)
         slopes = fit_glm(columns.T, rows.target, rows.weights, rows.family, ridge, slopes, 0.5 / len(rows))
-    return Selection(terms, slopes, Working.at(rows, slopes @ columns, len(terms)))
+    return slopes, Working.at(rows, columns, slopes)

@@ -1,4 +1,4 @@
-"""Chooses each block's ridge by marginal likelihood (MacKay's fixed point), from the Gram matrix alone."""
+"""The ridges of selected terms and of blocks, from the Gram matrix alone."""
 
 import numpy as np
 from scipy.linalg import lapack
@@ -7,12 +7,30 @@ UPDATES = 8
 LEAST_FREEDOM = 0.1  # a block with fewer effective degrees of freedom is left out
 SCEPTICISM = 0.3  # degrees of freedom charged to each block, so that one that fits noise fades out
 START = 0.3
+SLOPE_VARIANCE = 10.0  # the prior of a selected term, which keeps a separated fit finite
+DOUBT = 0.7  # the share of its slope that a term loses if it barely paid for itself
+
+
+def prior_precision(count: int, dispersion: float) -> np.ndarray:
+    return np.concatenate([[1e-9], np.full(count - 1, max(dispersion / SLOPE_VARIANCE, 1e-6))])
+
+
+def doubting_ridges(
+    gram: np.ndarray, moments: np.ndarray, costs: np.ndarray, dispersion: float
+) -> np.ndarray:
+    """For the selected, leading columns. A term then fades in with its evidence, and does not jump in whole."""
+    count = len(costs)
+    prior = prior_precision(count, dispersion)
+    inverse = np.linalg.inv(gram[:count, :count] + np.diag(prior))
+    gains = (inverse @ moments[:count]) ** 2 / np.diag(inverse)
+    lost = DOUBT * np.minimum(costs / (gains + 1e-30), 1) ** 2
+    return prior + lost / (1 - lost) / np.diag(inverse)
 
 
 def tune_ridges(
     gram: np.ndarray, moments: np.ndarray, prior: np.ndarray, blocks: np.ndarray, dispersions: np.ndarray
 ) -> np.ndarray:
-    """The ridge of each column, infinite for those left out.
+    """Each column's ridge by marginal likelihood (MacKay's fixed point), infinite for those left out.
 
     The leading columns keep the ridges in `prior`. `blocks` and `dispersions` describe the others.
     """

@@ -13,13 +13,20 @@ SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "vee": np.abs,
     "above": lambda x: (x > 0).astype(np.float32),
     "below": lambda x: (x <= 0).astype(np.float32),
+    "band": lambda x: (np.abs(x) < 1).astype(np.float32),
     "sigmoid": np.tanh,
     "bump": lambda x: np.exp(np.maximum(x * x / -2, -20)),  # the floor avoids slow subnormal numbers
     "wave": np.sin,
 }
 HINGES = ("rise", "fall", "vee")
 STEPS = ("above", "below")
-CURVES = ("sigmoid", "bump", "wave")
+SHARPENED = {
+    "sigmoid": STEPS,
+    "bump": ("band",),
+    "wave": (),
+}  # the curves, and the steps that each may stand for
+STEP_MOVES = (-0.6, -0.3, -0.1, -0.03, 0.03, 0.1, 0.3, 0.6)
+KNOT_SHARES = np.array([0.04, *np.arange(0.1, 0.95, 0.1), 0.96])
 
 
 class Factor(NamedTuple):
@@ -64,16 +71,20 @@ def evaluate(terms: Sequence[Term], variables: np.ndarray, dtype: type = np.floa
     return matrix
 
 
-def curved_factors(variable: int, values: np.ndarray) -> list[Factor]:
+def curved_factors(variable: int, ordered: np.ndarray) -> list[Factor]:
     """A coarse grid over each shape, from which `variants` can reach the rest."""
-    knots = np.sort(values)[(np.array([0.04, *np.arange(0.1, 0.95, 0.1), 0.96]) * len(values)).astype(int)]
-    at = knots.tolist()
+    at = ordered[(KNOT_SHARES * len(ordered)).astype(int)].tolist()
     return [
         Factor(variable, "square"),
         *(Factor(variable, "rise", centre) for centre in at[1::2]),
         *(Factor(variable, "above", centre) for centre in at),
         *(Factor(variable, "sigmoid", centre, 0.6) for centre in at[2::3]),
         *(Factor(variable, "bump", centre, 0.5) for centre in at[1::2]),
+        *(
+            Factor(variable, "band", (a + b) / 2, (b - a) / 2)
+            for a, b in zip(at, at[4:], strict=False)
+            if a < b
+        ),
         *(
             Factor(variable, "wave", turn / rate, 1 / rate)
             for rate in (1.5, 2.5, 4, 6)
@@ -85,12 +96,16 @@ def curved_factors(variable: int, values: np.ndarray) -> list[Factor]:
 def variants(factor: Factor, stride: float) -> list[Factor]:
     """The factor's near neighbours: moved, stretched, or facing the other way."""
     variable, shape, centre, width = factor
-    if shape in CURVES:
+    if shape in SHARPENED:
         moved = [Factor(variable, shape, centre + sign * stride * width, width) for sign in (-1.5, 1.5)]
         stretch = 1 + stride * (0.7 if shape == "wave" else 2)
-        return moved + [Factor(variable, shape, centre, width * ratio) for ratio in (stretch, 1 / stretch)]
+        moved += [Factor(variable, shape, centre, width * ratio) for ratio in (stretch, 1 / stretch)]
+        return moved + [Factor(variable, sharp, centre, 1.2 * width) for sharp in SHARPENED[shape]]
+    if shape == "band":  # one edge moves at a time
+        halves = [move * stride / 2 for move in STEP_MOVES if width + move * stride / 2 > 0]
+        return [Factor(variable, shape, centre + side * by, width + by) for by in halves for side in (-1, 1)]
     if shape in HINGES or shape in STEPS:
-        moves = (-1, 1) if shape in HINGES else (-0.6, -0.3, -0.1, -0.03, 0.03, 0.1, 0.3, 0.6)
+        moves = (-1, 1) if shape in HINGES else STEP_MOVES
         turned = [Factor(variable, other, centre) for other in (HINGES if shape in HINGES else STEPS)]
         return turned + [Factor(variable, shape, centre + move * stride) for move in moves]
     return []

@@ -26,7 +26,7 @@ class Variables:
     bounds: np.ndarray  # (2, columns)
     scaling: np.ndarray  # (2, columns): centre and scale
     warped: np.ndarray  # which of the columns have a copy
-    warps: np.ndarray  # (4, copies): anchor and width before asinh, centre and scale after
+    warps: np.ndarray  # (6, copies): anchor and width before asinh, bounds, centre and scale after
     is_binary: np.ndarray  # this and the rest: an entry for each variable
     is_treatment: np.ndarray
     sources: np.ndarray  # the feature behind it
@@ -57,7 +57,7 @@ class Variables:
             bounds,
             scaling,
             warped,
-            np.reshape(warps, (-1, 4)).T,
+            np.reshape(warps, (-1, 6)).T,
             is_binary[origin],
             is_treatment[columns][origin],
             encoder.sources[columns][origin],
@@ -66,17 +66,17 @@ class Variables:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(variables, rows), in single precision."""
         variables = np.empty((len(self.sources), len(values)), np.float32)
-        anchor, width, centre, scale = self.warps.astype(np.float32)[:, :, None]
+        anchor, width, low, high, centre, scale = self.warps.astype(np.float32)[:, :, None]
         for chunk in chunks(len(values)):
             clipped = np.clip(self.encoder.plain(values[chunk]).T[self.columns], *self.bounds[:, :, None])
             clipped -= self.scaling[0, :, None]
             variables[: len(clipped), chunk] = clipped / self.scaling[1, :, None]
             copies = np.arcsinh((variables[self.warped, chunk] - anchor) / width)
-            variables[len(clipped) :, chunk] = (copies - centre) / scale
+            variables[len(clipped) :, chunk] = (copies.clip(low, high) - centre) / scale
         return variables
 
 
-def _best_warp(ordered: np.ndarray) -> tuple[float, float, float, float]:
+def _best_warp(ordered: np.ndarray) -> tuple[float, ...]:
     """The asinh, about either end or the median, that makes the column most nearly normal."""
     quantiles = ordered[(_PROBABILITIES * len(ordered)).astype(int)]
     anchors = ordered[[0, len(ordered) // 2, -1]]
@@ -85,4 +85,8 @@ def _best_warp(ordered: np.ndarray) -> tuple[float, float, float, float]:
     fit = candidates @ ndtri(_PROBABILITIES) / (candidates.std(axis=1) + 1e-9)
     best = np.argmax(fit.round(6))
     copy = np.arcsinh((ordered - anchor[best]) / width[best])
-    return anchor[best, 0], width[best, 0], copy.mean(), copy.std()
+    # A logarithm flings the few values nearest its anchor far out, where no term has been tried.
+    trimmed = int(TAIL_SHARE * len(copy))
+    low, high = copy[[trimmed, -1 - trimmed]]
+    copy = copy.clip(low, high)
+    return anchor[best, 0], width[best, 0], low, high, copy.mean(), copy.std() or 1.0

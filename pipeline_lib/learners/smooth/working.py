@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from pipeline_lib.learners.families import BINOMIAL, Family
 
 LEAST_DISPERSION = 1e-8  # of a standardised target: below it, the residuals are rounding errors
+MOST_LEVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,28 +26,36 @@ class Rows:
 
 @dataclass(frozen=True)
 class Working:
-    residual: np.ndarray  # this and the curvature are weighted
+    """The arrays are weighted, and in single precision."""
+
+    residual: np.ndarray
     curvature: np.ndarray
+    surprise: np.ndarray  # the residual that a row would have, had the fit not seen it
     dispersion: float  # what a useless column gains, on average, in the sum of squares
-    by_group: csr_array | None  # (groups, rows) of residuals, if any rows share a group
+    by_group: csr_array | None  # (groups, rows) of surprises, if any rows share a group
 
     @classmethod
-    def at(cls, rows: Rows, predictor: np.ndarray, fitted: int) -> Self:
-        _, residual, curvature = rows.family.derivatives(predictor, rows.target)
+    def at(cls, rows: Rows, columns: np.ndarray, slopes: np.ndarray) -> Self:
+        _, residual, curvature = rows.family.derivatives(slopes @ columns, rows.target)
         residual, curvature = rows.weights * residual, rows.weights * curvature
         if rows.family is BINOMIAL:
             variance = rows.weights @ curvature
         else:
-            variance = residual @ residual * len(rows) / max(len(rows) - fitted, 1)
+            variance = residual @ residual * len(rows) / max(len(rows) - len(slopes), 1)
+        rooted = columns * np.sqrt(curvature)
+        inverse = np.linalg.inv(rooted @ rooted.T + 1e-6 * np.eye(len(slopes)))
+        leverage = np.einsum("ij,ij->j", inverse @ rooted, rooted)
+        surprise = (residual / (1 - np.minimum(leverage, MOST_LEVERAGE))).astype(np.float32)
         by_group = None
         if rows.groups.max() + 1 < len(rows):
-            by_group = csr_array((residual, (rows.groups, np.arange(len(rows)))))
-        return cls(residual, curvature, max(variance / curvature.sum(), LEAST_DISPERSION), by_group)
+            by_group = csr_array((surprise, (rows.groups, np.arange(len(rows)))))
+        dispersion = max(variance / curvature.sum(), LEAST_DISPERSION)
+        return cls(residual.astype(np.float32), curvature.astype(np.float32), surprise, dispersion, by_group)
 
     def dispersions(self, columns: np.ndarray) -> np.ndarray:
         """The same for each column, from the sandwich: noisy rows and clusters let it gain more by luck."""
         centred = columns - (columns @ self.curvature / self.curvature.sum())[:, None]
         clustered = 0 if self.by_group is None else np.square(self.by_group @ centred.T).sum(axis=0)
         np.square(centred, out=centred)
-        variance = np.maximum(centred @ self.residual**2, clustered)
-        return np.maximum(variance / (centred @ self.curvature + 1e-9), self.dispersion)
+        variance = np.maximum(centred @ self.surprise**2, clustered)
+        return np.maximum(variance / (centred @ self.curvature + 1e-9), self.dispersion, dtype=float)

@@ -1,0 +1,99 @@
+"""Sums of variables that join them as variables, so that a curve or a step may lie along any direction."""
+
+import numpy as np
+
+from pipeline_lib.learners.glm import weighted_gram
+from pipeline_lib.learners.smooth.selection import Selection
+from pipeline_lib.learners.smooth.terms import evaluate
+from pipeline_lib.learners.smooth.working import Rows, Working
+
+MOST_SUMMED = 12
+ROWS_PER_SUMMED = 60
+PURSUED_ROWS = 4000
+STARTS, PURSUIT_STEPS = 24, 8
+RATES = np.resize(np.array([1.5, 2.2], np.float32), STARTS)[:, None]  # of the wave that each start follows
+LUCK, LUCK_PER_SUMMED = 14.0, 2.2  # the chi-square that a pursuit can reach in noise
+KNOTS, REFINING_STEPS = 12, 4
+LEAST_SIGNIFICANCE = 2.5  # standard errors, of a variable's weight in a direction
+
+
+def with_sums(values: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Summed one variable at a time, so that a row's value does not depend on the rows beside it."""
+    totals = np.zeros((len(directions), values.shape[1]), np.float32)
+    for direction, variable in np.argwhere(directions):
+        totals[direction] += directions[direction, variable] * values[variable]
+    return np.vstack([values, totals])
+
+
+def linear_direction(lines: Selection, values: np.ndarray) -> np.ndarray:
+    """The linear fit's. Curves in it find a wrong link, such as effects that multiply."""
+    direction = np.zeros(len(values), np.float32)
+    if len(lines.terms) > 2:
+        direction[[factor.variable for (factor,) in lines.terms[1:]]] = lines.slopes[1:]
+    return _standardised(direction, values)
+
+
+def pursued_direction(rows: Rows, selection: Selection, summed: list[int], count: int) -> np.ndarray | None:
+    """Weights on the first `count` variables along which the residuals bend, if more than luck allows."""
+    summed = summed[: min(MOST_SUMMED, len(rows) // ROWS_PER_SUMMED)]
+    if len(summed) < 2:
+        return None
+    values = rows.variables[summed]
+    thinned = slice(None, None, -(-len(rows) // PURSUED_ROWS))
+    weights, score = _pursue(values[:, thinned], selection.working.residual[thinned])
+    if score < LUCK + LUCK_PER_SUMMED * len(summed):
+        return None
+    weights = _refine(weights, values, evaluate(selection.terms, rows.variables), selection.working)
+    direction = np.zeros(count, np.float32)
+    direction[summed] = weights
+    return _standardised(direction, rows.variables[:count]) if np.count_nonzero(weights) > 1 else None
+
+
+def _standardised(direction: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The sign is fixed, so that a negated target meets the same candidates."""
+    return direction / np.copysign((direction @ values).std() + 1e-9, direction[np.abs(direction).argmax()])
+
+
+def _pursue(values: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, float]:
+    """Turns many directions at once towards a wave in the residuals. Gives the best, and its chi-square."""
+    scales, axes = np.linalg.eigh(np.cov(values))
+    whitener = (axes / np.sqrt(scales + 0.01)) @ axes.T
+    white = whitener.astype(np.float32) @ values
+    turned = np.random.default_rng(0).standard_normal((STARTS, len(white)), np.float32)
+    for _ in range(PURSUIT_STEPS):
+        found = turned / (np.linalg.norm(turned, axis=1, keepdims=True) + 1e-20)
+        angles = (RATES * found) @ white
+        sines, cosines = np.sin(angles), np.cos(angles)
+        odd, even = sines @ residual, cosines @ residual
+        slopes = ((odd[:, None] * cosines - even[:, None] * sines) * residual) @ white.T
+        across = slopes - found * np.sum(slopes * found, axis=1, keepdims=True)
+        turned = found * (RATES * (odd**2 + even**2)[:, None]) + across
+    waves = np.stack([sines, cosines])
+    waves -= waves.mean(axis=2, keepdims=True)
+    scores = ((waves @ residual) ** 2 / (waves**2 @ residual**2 + 1e-20)).sum(axis=0)
+    return found[scores.argmax()] @ whitener, float(scores.max())
+
+
+def _refine(weights: np.ndarray, values: np.ndarray, terms: np.ndarray, working: Working) -> np.ndarray:
+    """Gauss-Newton steps on a broken line along the direction, beside the terms. Weak weights become zero."""
+    is_kept = np.ones(len(weights), dtype=bool)
+    for step in range(REFINING_STEPS):
+        along = weights @ values
+        knots = np.sort(along)[np.linspace(0, len(along), KNOTS + 2)[1:-1].astype(int)]
+        hinges = np.maximum(along - knots[:, None], 0)
+        columns = np.vstack([terms, values, hinges])
+        bends = _least_squares(columns, working)[0][-KNOTS:]
+        free = np.flatnonzero(is_kept & (np.arange(len(weights)) != np.abs(weights).argmax()))
+        moves, errors = _least_squares(np.vstack([columns, (bends @ (hinges > 0)) * values[free]]), working)
+        weights[free] += moves[len(columns) :]
+        if step >= REFINING_STEPS - 2:
+            is_kept[free] = np.abs(weights[free]) > LEAST_SIGNIFICANCE * errors[len(columns) :]
+            weights *= is_kept
+    return weights
+
+
+def _least_squares(columns: np.ndarray, working: Working) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes on the working residuals, and their standard errors."""
+    gram = weighted_gram(columns.T, working.curvature)
+    inverse = np.linalg.inv(gram + np.diag(1e-6 * np.diag(gram) + 1e-9))
+    return inverse @ (columns @ working.residual), np.sqrt(working.dispersion * np.diag(inverse))

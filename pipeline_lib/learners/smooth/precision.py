@@ -1,0 +1,31 @@
+"""Weights for a target that is far noisier in some rows than in others, as money is."""
+
+import numpy as np
+
+from pipeline_lib.learners.families import GAMMA
+from pipeline_lib.learners.glm import fit_glm
+from pipeline_lib.learners.smooth.working import Rows
+
+MOST_CLUES = 12
+CLIP = 2.5  # standard deviations: a row further out in a clue is as noisy as one at the edge
+FITTED_ROWS = 4000
+RIDGE = 30.0  # in rows
+WORTH_WEIGHTING = 2.0  # the gain in efficiency for which the terms are selected again
+QUIET_SHARE = 0.25  # no row counts for much more than the noisiest of this quietest share
+
+
+def precisions(rows: Rows, residual: np.ndarray, clues: list[int], values: np.ndarray) -> np.ndarray | None:
+    """The inverse variance at each row of `values`, if it varies enough along the clues to matter."""
+    clues, thinned = clues[:MOST_CLUES], slice(None, None, -(-len(rows) // FITTED_ROWS))
+    distances, weights = np.abs(residual[thinned]), rows.weights[thinned]
+    if not clues or not distances.any():
+        return None
+    distances = np.minimum(distances, np.quantile(distances, 0.99)) / distances.mean() + 0.02
+    known = rows.variables[clues, thinned].clip(-CLIP, CLIP)
+    design, ridge = np.column_stack([np.ones(len(distances)), known.T]), RIDGE / len(distances)
+    slopes = 2 * fit_glm(design, distances, weights, GAMMA, ridge, tolerance=1e-3)[1:]
+    variances = np.exp(slopes @ known)
+    floor = np.quantile(variances, QUIET_SHARE)
+    if np.mean(variances + floor) * np.mean(1 / (variances + floor)) < WORTH_WEIGHTING:
+        return None
+    return 1 / (np.exp(slopes @ values[clues].clip(-CLIP, CLIP)) + floor)
