@@ -63,7 +63,8 @@ def _zone_end(outsiders: np.ndarray, members: np.ndarray, sides: Sides) -> float
     share = rows / (sides.outsiders + sides.members)
     is_wide = share >= WIDE and share**2 * sides.members * sides.independent_share >= WIDE_EVIDENCE
     # Members that tie with outsiders are spread evenly among them.
-    ties = np.unique(members[strays:], return_counts=True)
+    last = members[min(strays + int(2 * rows / each_member) + 1, len(members) - 1)]
+    ties = np.unique(members[strays : np.searchsorted(members, last, "right")], return_counts=True)
     passed = np.column_stack([np.searchsorted(outsiders, ties[0], side) for side in ("left", "right")])
     met = np.cumsum(ties[1])[:, None] - ties[1][:, None] * [1, 0]
     following = np.interp(2 * rows, (passed * each_outsider + met * each_member).ravel(), met.ravel())

@@ -24,7 +24,7 @@ class Encoder:
     def fit(cls, features: Features, keeps_first_level: bool = False) -> Self:
         """`keeps_first_level` applies to columns of three levels or more."""
         values, levels = features.values, features.levels
-        fills = np.einsum("ij->j", values) / len(values)
+        fills = np.ones(len(values)) @ values / len(values)
         incomplete = np.flatnonzero(np.isnan(fills))
         for column in incomplete:
             seen = values[~np.isnan(values[:, column]), column]
@@ -36,7 +36,8 @@ class Encoder:
         sums = np.zeros((2, len(first)))
         for chunk in chunks(len(values)):
             moved = unscaled.plain(values[chunk]) - first  # exactly zero in a constant column
-            sums += [np.einsum("ij->j", moved), np.einsum("ij,ij->j", moved, moved)]
+            ones = np.ones(len(moved))
+            sums += [ones @ moved, ones @ np.square(moved, out=moved)]
         mean, square = sums / len(values)
         scale = np.sqrt(np.maximum(square - mean**2, 0))
         inverse_scale = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
@@ -71,5 +72,8 @@ class Encoder:
         design = np.empty((len(values), 1 + len(self.centre)), order="F")
         design[:, 0] = 1
         for chunk in chunks(len(values)):
-            design[chunk, 1:] = (self.plain(values[chunk]) - self.centre) * self.inverse_scale
+            part = design[chunk, 1:]
+            part[...] = self.plain(values[chunk])
+            part -= self.centre
+            part *= self.inverse_scale
         return design

@@ -32,7 +32,7 @@ def _logistic(predictor: np.ndarray, target: np.ndarray) -> Derivatives:
     odds = _exp(predictor)
     against = 1 / (1 + odds)
     mean = odds * against
-    loss = np.log1p(odds) + np.maximum(predictor - LARGEST_EXPONENT, 0) - target * predictor
+    loss = np.maximum(predictor - LARGEST_EXPONENT, 0) - np.log(against) - target * predictor
     return loss, target - mean, mean * against
 
 

@@ -9,6 +9,7 @@ from pipeline_lib.learners.families import GAUSSIAN, Family, softmax
 from pipeline_lib.learners.newton import minimise
 
 CHUNK_ROWS = 4096
+WARM_START_ROWS_PER_COLUMN, WARM_START_STRIDE = 1000, 13  # a large fit starts from that of a few rows
 VANISHING_RIDGE = 1e-10  # per row, on standardised columns: only keeps the solution unique and finite
 
 
@@ -52,7 +53,7 @@ def fit_glm(
     family: Family,
     ridge: np.ndarray | float = VANISHING_RIDGE,
     start: np.ndarray | None = None,
-    tolerance: float = 1e-12,
+    tolerance: float = 1e-9,
 ) -> np.ndarray:
     """Minimises the mean weighted loss plus sum(ridge * coefficient^2) / 2. Column 0 is the intercept's."""
     penalty = np.broadcast_to(ridge, design.shape[1])
@@ -62,6 +63,11 @@ def fit_glm(
         pull = penalty * coefficients
         return loss + pull @ coefficients / 2, gradient + pull, hessian + np.diag(penalty)
 
+    thinned = slice(None, None, WARM_START_STRIDE)
+    is_large = family is not GAUSSIAN and len(target) > WARM_START_ROWS_PER_COLUMN * len(penalty)
+    if start is None and is_large and np.ptp(target[thinned]):
+        few = np.asfortranarray(design[thinned]), target[thinned], weights[thinned]
+        start = fit_glm(*few, family, penalty + 1 / len(target), tolerance=1e-3)
     if start is None:
         start = np.zeros(len(penalty))
         start[0] = family.link(np.average(target, weights=weights))

@@ -51,10 +51,12 @@ def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) ->
 def select_terms(
     rows: Rows, current: Selection, is_binary: np.ndarray, is_treatment: np.ndarray
 ) -> Selection:
-    screen = Screen(rows.variables, is_binary)
+    screen, screened = Screen(rows.variables, is_binary), None
     for stride in STRIDES:
-        entry = _entry_costs(current.terms, is_treatment)
-        candidates = screen.products(current.terms, current.working.residual, entry)
+        entry, candidates = _entry_costs(current.terms, is_treatment), []
+        # A round that only moved its terms a little has uncovered nothing new.
+        if screened != (screened := {tuple(factor[:2] for factor in term) for term in current.terms}):
+            candidates = screen.products(current.terms, current.working.residual, entry)
         for term in current.terms:
             for factor, rest in splits(term):
                 others = [Factor(factor.variable)]

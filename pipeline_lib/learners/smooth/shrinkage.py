@@ -18,7 +18,7 @@ def prior_precision(count: int, dispersion: float) -> np.ndarray:
 def doubting_ridges(
     gram: np.ndarray, moments: np.ndarray, costs: np.ndarray, dispersion: float
 ) -> np.ndarray:
-    """For the selected, leading columns. A term then fades in with its evidence, and does not jump in whole."""
+    """For the selected, leading columns. A term then fades in with its evidence, and does not jump in."""
     count = len(costs)
     prior = prior_precision(count, dispersion)
     inverse = np.linalg.inv(gram[:count, :count] + np.diag(prior))
