@@ -20,12 +20,12 @@ from pipeline_lib.density.regressions import (
     fit_scale,
     optimism,
     sample_rows,
-    usual_range,
 )
 from pipeline_lib.density.shape import SHAPE_ROWS, fit_shape, hazard_basis, wave_tilts
 from pipeline_lib.density.spikes import fit_spikes
 from pipeline_lib.density.thresholds import Thresholds, fit_thresholds, smoothed_cuts
 from pipeline_lib.features import Training
+from pipeline_lib.learners.auto import usual_range
 from pipeline_lib.learners.model import Predict
 
 BACKGROUND_SHARE = 2.0  # over the root of the rows: the share of a row's law that ignores its features

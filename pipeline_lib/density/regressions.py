@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline_lib.density.clues import find_clues
 from pipeline_lib.features import Training
-from pipeline_lib.learners.auto import fit_auto
+from pipeline_lib.learners.auto import fit_auto, usual_range
 from pipeline_lib.learners.families import BINOMIAL, GAMMA, GAUSSIAN
 from pipeline_lib.learners.model import Predict
 from pipeline_lib.learners.splits import inner_folds
@@ -15,7 +15,6 @@ NORMAL_DISTANCE = np.sqrt(2 / np.pi)  # the mean absolute value of a standard no
 LARGEST_DISTANCE = 2.5  # times the upper decile: an outlier says no more than this about its row's scale
 SMALLEST_DISTANCE = 0.02  # times the mean: keeps the gamma loss finite
 SCALE_LUCK = 15.0  # the chi-square that a fitted scale can reach by luck, and is shrunk by
-UNVOUCHED_ROWS = 8
 INSPECTED_ROWS = 20_000
 AMPLE_ROWS_PER_COLUMN = 100  # with as many, training residuals are as wide as new ones
 
@@ -56,12 +55,6 @@ def relative_distances(residuals: np.ndarray) -> tuple[np.ndarray, float]:
     distances = np.minimum(distances, LARGEST_DISTANCE * np.quantile(distances, 0.9) or np.inf)
     typical = distances.mean() or 1.0
     return distances / typical + SMALLEST_DISTANCE, typical / NORMAL_DISTANCE
-
-
-def usual_range(fitted: np.ndarray) -> np.ndarray:
-    """All but the few most extreme predictions, which too few rows vouch for."""
-    share = min(UNVOUCHED_ROWS / len(fitted), 0.25)
-    return np.quantile(fitted, [share, 1 - share])
 
 
 def fit_log_odds(training: Training, is_event: np.ndarray) -> Predict:

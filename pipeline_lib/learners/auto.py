@@ -4,14 +4,21 @@ import numpy as np
 
 from pipeline_lib.features import Training
 from pipeline_lib.learners.boosting import Schedule, boost
-from pipeline_lib.learners.families import Family
+from pipeline_lib.learners.families import BINOMIAL, Family
 from pipeline_lib.learners.levels import condense
 from pipeline_lib.learners.links import standardised
 from pipeline_lib.learners.model import Model
 from pipeline_lib.learners.smooth.regression import fit_smooth
 
 MOST_INDICATORS = 32
+UNVOUCHED_ROWS, UNVOUCHED_SHARE = 8, 0.25
 TREES = Schedule(rate=0.15, patience=4, rounds=300, evidence=1.0)
+
+
+def usual_range(fitted: np.ndarray) -> np.ndarray:
+    """All but the few most extreme predictions, which too few rows vouch for."""
+    share = min(UNVOUCHED_ROWS / len(fitted), UNVOUCHED_SHARE)
+    return np.quantile(fitted, [share, 1 - share])
 
 
 def fit_auto(training: Training, family: Family) -> Model:
@@ -19,10 +26,14 @@ def fit_auto(training: Training, family: Family) -> Model:
     training, convert = condense(training, most=MOST_INDICATORS)
     training, centre, scale = standardised(training, family)
     smooth, values = fit_smooth(training, family)
-    trees = boost(values.T, training, family, smooth.predict(values), TREES)
+    fitted = smooth.predict(values)
+    trees = boost(values.T, training, family, fitted, TREES)
+    # A propensity will be divided by, so one odd covariate must not carry it past all the others.
+    is_propensity = family is BINOMIAL and not training.features.treatments
+    limits = usual_range(fitted) if is_propensity else (-np.inf, np.inf)
 
     def predict(features: np.ndarray) -> np.ndarray:
         values = smooth.variables(convert(features))
-        return centre + scale * (smooth.predict(values) + trees(values.T))
+        return centre + scale * (np.clip(smooth.predict(values), *limits) + trees(values.T))
 
     return Model(predict, {"terms": smooth.selected, "trees": len(trees)})

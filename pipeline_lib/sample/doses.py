@@ -9,7 +9,9 @@ from pipeline_lib.sample.variables import Component
 
 FEW_VALUES = 20  # discrete for that reason alone
 CENTRAL_VALUES = 100  # the most that the middle 90% of a discrete dose's rows may take
-LONE_SHARE = 0.05  # the most rows of a discrete dose that may have a value to themselves
+LONE_SHARE = (
+    0.05  # off a coarse lattice, the most rows of a discrete dose that may have a value to themselves
+)
 ATOM_SHARE, ATOM_ROWS, ATOM_EXCESS = 0.01, 10, 5  # an atom's least share, count, and lead over its neighbours
 MAX_ATOMS = 50
 NOISE = 1e-6  # values closer than this share of the spread differ only by how they were computed
@@ -25,7 +27,7 @@ def describe_dose(name: str, doses: np.ndarray, settings: Dose) -> tuple[np.ndar
     values, counts = values[starts], np.add.reduceat(counts, starts)
 
     is_discrete = settings.kind == "discrete" or (
-        settings.kind == "auto" and not settings.atoms and _looks_discrete(counts)
+        settings.kind == "auto" and not settings.atoms and _looks_discrete(values, counts)
     )
     if not is_discrete:
         atoms = _found_atoms(values, counts) if settings.atoms is None else np.unique(settings.atoms)
@@ -54,14 +56,17 @@ def describe_dose(name: str, doses: np.ndarray, settings: Dose) -> tuple[np.ndar
     return values[dose.nearest_point(doses)], dose
 
 
-def _looks_discrete(counts: np.ndarray) -> bool:
-    if len(counts) <= FEW_VALUES and counts.sum() >= 2 * len(counts):
+def _looks_discrete(values: np.ndarray, counts: np.ndarray) -> bool:
+    if len(counts) > MAX_BINS or counts.sum() < 2 * len(counts):
+        return False
+    if len(counts) <= FEW_VALUES:
         return True
     # The commonest value is set aside, or a spike at zero would hide a continuous rest.
-    rest = np.delete(counts, counts.argmax())
+    others, rest = np.delete(values, counts.argmax()), np.delete(counts, counts.argmax())
     first, last = np.searchsorted(np.cumsum(rest) / rest.sum(), [0.05, 0.95])
-    is_coarse = last - first < CENTRAL_VALUES and len(counts) <= MAX_BINS
-    return bool(is_coarse and (rest == 1).sum() <= LONE_SHARE * rest.sum())
+    if others[last] - others[first] < CENTRAL_VALUES * _lattice_step(values):
+        return True
+    return bool(last - first < CENTRAL_VALUES and (rest == 1).sum() <= LONE_SHARE * rest.sum())
 
 
 def _lattice_step(values: np.ndarray) -> float:

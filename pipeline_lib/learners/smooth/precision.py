@@ -4,7 +4,8 @@ import numpy as np
 
 from pipeline_lib.learners.families import GAMMA
 from pipeline_lib.learners.glm import fit_glm
-from pipeline_lib.learners.smooth.working import Rows
+from pipeline_lib.learners.smooth.pursuit import Pursuit
+from pipeline_lib.learners.smooth.terms import evaluate
 
 MOST_CLUES = 12
 CLIP = 2.5  # standard deviations: a row further out in a clue is as noisy as one at the edge
@@ -14,10 +15,12 @@ WORTH_WEIGHTING = 2.0  # the gain in efficiency for which the terms are selected
 QUIET_SHARE = 0.25  # no row counts for much more than the noisiest of this quietest share
 
 
-def precisions(rows: Rows, residual: np.ndarray, clues: list[int], values: np.ndarray) -> np.ndarray | None:
-    """The inverse variance at each row of `values`, if it varies enough along the clues to matter."""
-    clues, thinned = clues[:MOST_CLUES], slice(None, None, -(-len(rows) // FITTED_ROWS))
-    distances, weights = np.abs(residual[thinned]), rows.weights[thinned]
+def precisions(found: Pursuit, values: np.ndarray) -> np.ndarray | None:
+    """The inverse variance at each row of `values`, if it varies enough to matter."""
+    selection, rows, clues = found.selection, found.rows, found.used[:MOST_CLUES]
+    thinned = slice(None, None, -(-len(rows) // FITTED_ROWS))
+    fitted = selection.slopes @ evaluate(selection.terms, rows.variables[:, thinned])
+    distances, weights = np.abs(rows.target[thinned] - fitted), rows.weights[thinned]
     if not clues or not distances.any():
         return None
     distances = np.minimum(distances, np.quantile(distances, 0.99)) / distances.mean() + 0.02

@@ -8,16 +8,15 @@ from pipeline_lib.features import Training
 from pipeline_lib.learners.families import GAUSSIAN, Family
 from pipeline_lib.learners.glm import chunks, fit_glm, quadratic
 from pipeline_lib.learners.smooth.blocks import shrunken_blocks
-from pipeline_lib.learners.smooth.directions import linear_direction, pursued_direction, with_sums
+from pipeline_lib.learners.smooth.directions import with_sums
 from pipeline_lib.learners.smooth.precision import precisions
-from pipeline_lib.learners.smooth.selection import Selection, select_lines, select_terms
-from pipeline_lib.learners.smooth.shrinkage import doubting_ridges, tune_ridges
-from pipeline_lib.learners.smooth.terms import Term, evaluate, variables_in
+from pipeline_lib.learners.smooth.pursuit import pursue
+from pipeline_lib.learners.smooth.shrinkage import doubting_ridges, loosened, tune_ridges
+from pipeline_lib.learners.smooth.terms import Term, evaluate
 from pipeline_lib.learners.smooth.variables import Variables
 from pipeline_lib.learners.smooth.working import Rows
 
 WHOLE_ROWS, THINNING = 8000, 0.6  # beyond so many rows, the share that selects terms falls by this power
-MOST_PURSUITS = 4
 
 
 @dataclass(frozen=True)
@@ -59,17 +58,16 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     variables = Variables.fit(sample.features)
     values, groups = variables(training.features.values), np.unique(sample.groups, return_inverse=True)[1]
     rows = Rows(np.take(values, taken, axis=1), sample.target, sample.weights, groups, family)
-    selection, summed, directions = _select(rows, variables)
-    weights = training.weights
-    if family is GAUSSIAN:
-        residual = rows.target - selection.slopes @ evaluate(selection.terms, summed)
-        if (precision := precisions(rows, residual, _plain(selection, directions), values)) is not None:
-            weights = weights * precision / (weights @ precision / count)
-            selection, summed, directions = _select(replace(rows, weights=weights[taken]), variables)
+    found, weights = pursue(rows, variables), training.weights
+    if family is GAUSSIAN and (precision := precisions(found, values)) is not None:
+        weights = weights * precision / (weights @ precision / count)
+        found = pursue(replace(rows, weights=weights[taken]), variables)
+    selection, summed, directions = found.selection, found.rows.variables, found.directions
 
     blocks = shrunken_blocks(selection.terms, variables, summed)
     shared = set(selection.terms) - set(blocks[0])
-    block_of = {term: at for at, block in enumerate(blocks) for term in block if term not in shared}
+    block_of = dict.fromkeys(blocks[0], 0)
+    block_of |= {term: at for at, block in enumerate(blocks) for term in block if term not in shared}
     terms, start = selection.terms + list(block_of), np.pad(selection.slopes, (0, len(block_of)))
     _, gradient, hessian = quadratic(Design(terms, values, directions), target, weights, family, start)
     gram, moments = count * hessian, count * (hessian @ start - gradient)
@@ -77,6 +75,9 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     if block_of:
         dispersions = selection.working.dispersions(evaluate(list(block_of), summed, np.float32))
         ridges = tune_ridges(gram, moments, ridges, np.array(list(block_of.values())), dispersions)
+    if variables.is_treatment.any() and blocks[0]:
+        lines = len(selection.terms) + np.arange(len(blocks[0]))
+        ridges[lines] = loosened(ridges[lines], gram[0, 0], 1.0 if family is GAUSSIAN else 0.25)
 
     kept = np.flatnonzero(np.isfinite(ridges))
     terms = [terms[at] for at in kept]
@@ -85,30 +86,3 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
         design = Design(terms, values, directions)
         slopes = fit_glm(design, target, weights, family, ridges[kept] / count, slopes, 2 / count)
     return Smooth(variables, directions, terms, slopes, len(selection.terms)), values
-
-
-def _select(rows: Rows, variables: Variables) -> tuple[Selection, np.ndarray, np.ndarray]:
-    """The terms, the variables and sums that they read, and the sums' directions."""
-    plain = rows.variables
-    selection = select_lines(rows, variables.is_binary, variables.is_treatment)
-    directions = linear_direction(selection, plain)[None]
-    for pursuits in range(MOST_PURSUITS + 1):
-        rows = replace(rows, variables=with_sums(plain, directions))
-        is_binary = np.append(variables.is_binary, ~directions.any(axis=1))
-        selection = select_terms(
-            rows, selection, is_binary, np.pad(variables.is_treatment, (0, len(directions)))
-        )
-        if pursuits == MOST_PURSUITS or (
-            pursuits and len(is_binary) - 1 not in variables_in(selection.terms)
-        ):
-            break
-        if (found := pursued_direction(rows, selection, _plain(selection, directions), len(plain))) is None:
-            break
-        directions = np.vstack([directions, found])
-    return selection, rows.variables, directions
-
-
-def _plain(selection: Selection, directions: np.ndarray) -> list[int]:
-    """The variables that the terms read, by themselves or in a sum."""
-    used = variables_in(selection.terms) + np.nonzero(directions)[1].tolist()
-    return [variable for variable in dict.fromkeys(used) if variable < directions.shape[1]]

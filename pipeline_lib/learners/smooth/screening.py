@@ -18,6 +18,7 @@ from pipeline_lib.learners.smooth.terms import (
 MOST_FACTORS = 3
 MOST_CURVED = 24  # variables that are tried in every shape
 MOST_PAIRED = 256  # variables whose products with all others are tried
+MOST_HALVED = 6  # variables whose upper and lower halves are searched by themselves
 SPARE_PARENTS = 4  # unused variables whose products with curves are tried
 SHORTLIST = 24
 # Any curve shows in a few waves. Each rate has its weight, as most curves show best in the slow ones.
@@ -53,8 +54,8 @@ class Screen:
         for factor, rest in (split for term in list(known) for split in splits(term)):
             if factor.shape in STEPS:  # the branches beside a step, as a tree would try them
                 known |= dict.fromkeys(times(rest, factor._replace(shape=side)) for side in STEPS)
-        for variable in used:
-            if self.is_binary[variable]:
+        for at, variable in enumerate(used):
+            if self.is_binary[variable] or at < MOST_HALVED:
                 known |= dict.fromkeys((Factor(variable, side),) for side in STEPS)
         plain = [(Factor(variable),) for variable in ranked]
         near = len(known | dict.fromkeys(plain[: min(len(used) + SPARE_PARENTS, MOST_CURVED)]))

@@ -1,6 +1,6 @@
 """Selects the terms that pay for themselves, in rounds of screening and exact search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,10 +25,12 @@ SHAPE_COSTS = {
     "band": 8.0,
 }
 CURVE_COST = 6.0
+AMPLE_ROWS, LENIENCE = 1500, 0.24
 LEAST_GAIN = 0.5
 STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves, in standard deviations
 MOST_TERMS = 48
 MOST_LINES = 64
+ROUNDING = 1e-6  # of sums in single precision
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,18 @@ class Selection:
     working: Working
     costs: np.ndarray  # what each term had to gain in the sum of squares; zero for those always kept
 
+    @property
+    def penalised_loss(self) -> float:
+        return self.working.deviance + self.costs.sum()
+
 
 def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
     fixed: list[Term] = [(), *((Factor(variable),) for variable in np.flatnonzero(is_treatment).tolist())]
     current = Selection(fixed, *_fit(rows, evaluate(fixed, rows.variables), None, 1.0), np.zeros(len(fixed)))
     lines = strongest_lines(rows.variables, current.working.residual, MOST_LINES)
+    # Starting from many lines finds those that hide each other, as a dose and its causes do.
+    many = list(dict.fromkeys(fixed + lines[: min(MOST_TERMS, len(rows) // 10)]))
+    current = Selection(many, *_fit(rows, evaluate(many, rows.variables), None, 1.0), np.zeros(len(many)))
     return _improve(
         rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum()
     )
@@ -69,9 +78,15 @@ def select_terms(
             current,
             _improve(rows, current, candidates, entry, is_binary, 1 + is_treatment.sum()),
         )
-        if current is previous:
+        if current.terms == previous.terms:
             break
     return current
+
+
+def narrowed(rows: Rows, selection: Selection, kept: list[int]) -> Selection:
+    terms = [selection.terms[at] for at in kept]
+    fitted = _fit(rows, evaluate(terms, rows.variables), None, selection.working.dispersion)
+    return Selection(terms, *fitted, selection.costs[kept])
 
 
 def _entry_costs(terms: list[Term], is_treatment: np.ndarray) -> np.ndarray:
@@ -103,15 +118,21 @@ def _improve(
 
     columns = evaluate(pool, rows.variables, np.float32)
     costs = np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
+    if (
+        rows.family is GAUSSIAN
+    ):  # few rows miss more than they invent, but an invented probability is divided by
+        costs *= min(len(rows) / AMPLE_ROWS, 1) ** LENIENCE
     gram = weighted_gram(columns.T, working.curvature).astype(float)
     moments = gram[:, :start] @ current.slopes + columns @ working.residual
-    gram[np.diag_indices_from(gram)] += prior_precision(len(pool), working.dispersion)
+    gram[np.diag_indices_from(gram)] += prior_precision(len(pool), working.dispersion) + ROUNDING * np.diag(
+        gram
+    )
+    costs[:fixed] = 0
     most = fixed + min(MOST_TERMS, len(rows) // 8)
     chosen = search(gram, moments, costs, start, fixed, most, LEAST_GAIN * working.dispersion)
     if chosen == list(range(start)):
-        return current
+        return replace(current, costs=costs[:start])
     guess = np.linalg.solve(gram[np.ix_(chosen, chosen)], moments[chosen])
-    costs[:fixed] = 0
     fitted = _fit(rows, columns[chosen].astype(float), guess, working.dispersion)
     return Selection([pool[at] for at in chosen], *fitted, costs[chosen])
 

@@ -7,6 +7,7 @@ UPDATES = 8
 LEAST_FREEDOM = 0.1  # a block with fewer effective degrees of freedom is left out
 SCEPTICISM = 0.3  # degrees of freedom charged to each block, so that one that fits noise fades out
 START = 0.3
+LOOSENING, ROWS_PER_LINE = 0.1, 10  # lines keep this share of their ridge, and none if each has so many rows
 SLOPE_VARIANCE = 10.0  # the prior of a selected term, which keeps a separated fit finite
 DOUBT = 0.7  # the share of its slope that a term loses if it barely paid for itself
 
@@ -25,6 +26,12 @@ def doubting_ridges(
     gains = (inverse @ moments[:count]) ** 2 / np.diag(inverse)
     lost = DOUBT * np.minimum(costs / (gains + 1e-30), 1) ** 2
     return prior + lost / (1 - lost) / np.diag(inverse)
+
+
+def loosened(ridges: np.ndarray, information: float, row_information: float) -> np.ndarray:
+    """For an outcome's lines. Their noise shows in the interval, but the bias of shrinking them does not."""
+    affordable = ROWS_PER_LINE * row_information * len(ridges) - information
+    return np.minimum(LOOSENING * ridges, max(affordable, 4 * row_information))
 
 
 def tune_ridges(

@@ -32,11 +32,12 @@ class Working:
     curvature: np.ndarray
     surprise: np.ndarray  # the residual that a row would have, had the fit not seen it
     dispersion: float  # what a useless column gains, on average, in the sum of squares
+    deviance: float
     by_group: csr_array | None  # (groups, rows) of surprises, if any rows share a group
 
     @classmethod
     def at(cls, rows: Rows, columns: np.ndarray, slopes: np.ndarray) -> Self:
-        _, residual, curvature = rows.family.derivatives(slopes @ columns, rows.target)
+        losses, residual, curvature = rows.family.derivatives(slopes @ columns, rows.target)
         residual, curvature = rows.weights * residual, rows.weights * curvature
         if rows.family is BINOMIAL:
             variance = rows.weights @ curvature
@@ -50,7 +51,8 @@ class Working:
         if rows.groups.max() + 1 < len(rows):
             by_group = csr_array((surprise, (rows.groups, np.arange(len(rows)))))
         dispersion = max(variance / curvature.sum(), LEAST_DISPERSION)
-        return cls(residual.astype(np.float32), curvature.astype(np.float32), surprise, dispersion, by_group)
+        arrays = residual.astype(np.float32), curvature.astype(np.float32), surprise
+        return cls(*arrays, dispersion, 2 * rows.weights @ losses, by_group)
 
     def dispersions(self, columns: np.ndarray) -> np.ndarray:
         """The same for each column, from the sandwich: noisy rows and clusters let it gain more by luck."""
