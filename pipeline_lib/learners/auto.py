@@ -4,11 +4,12 @@ import numpy as np
 
 from pipeline_lib.features import Training
 from pipeline_lib.learners.boosting import Schedule, boost
-from pipeline_lib.learners.families import BINOMIAL, Family
+from pipeline_lib.learners.families import BINOMIAL, GAUSSIAN, Family
 from pipeline_lib.learners.levels import condense
 from pipeline_lib.learners.links import standardised
 from pipeline_lib.learners.model import Model
-from pipeline_lib.learners.smooth.regression import fit_smooth
+from pipeline_lib.learners.smooth.regression import fit_smooth, selecting_rows
+from pipeline_lib.learners.smooth.variables import Variables
 
 MOST_INDICATORS = 32
 UNVOUCHED_ROWS, UNVOUCHED_SHARE = 8, 0.25
@@ -24,8 +25,13 @@ def usual_range(fitted: np.ndarray) -> np.ndarray:
 def fit_auto(training: Training, family: Family) -> Model:
     """A model of the target's mean on the scale of the family's link."""
     training, convert = condense(training, most=MOST_INDICATORS)
+    variables = Variables.fit(training.features.take(selecting_rows(training)))
+    values = variables(training.features.values)
+    # A gross value is pulled in, so the target that goes with it would be laid to the wrong value.
+    if family is GAUSSIAN and not (is_usual := variables.is_usual(values)).all():
+        training, values = training.take(is_usual), values.compress(is_usual, axis=1)
     training, centre, scale = standardised(training, family)
-    smooth, values = fit_smooth(training, family)
+    smooth = fit_smooth(training, family, variables, values)
     fitted = smooth.predict(values)
     trees = boost(values.T, training, family, fitted, TREES)
     # A propensity will be divided by, so one odd covariate must not carry it past all the others.
@@ -33,7 +39,7 @@ def fit_auto(training: Training, family: Family) -> Model:
     limits = usual_range(fitted) if is_propensity else (-np.inf, np.inf)
 
     def predict(features: np.ndarray) -> np.ndarray:
-        values = smooth.variables(convert(features))
+        values = variables(convert(features))
         return centre + scale * (np.clip(smooth.predict(values), *limits) + trees(values.T))
 
     return Model(predict, {"terms": smooth.selected, "trees": len(trees)})

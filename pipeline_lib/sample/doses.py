@@ -31,9 +31,17 @@ def describe_dose(name: str, doses: np.ndarray, settings: Dose) -> tuple[np.ndar
     )
     if not is_discrete:
         atoms = _found_atoms(values, counts) if settings.atoms is None else np.unique(settings.atoms)
-        low, high = float(doses.min()), float(doses.max())
+        low, high, gaps = float(doses.min()), float(doses.max()), np.diff(values)
+        # Rows that share an end show it to be a bound.
+        margins = float(gaps[:3].mean() * (counts[0] == 1)), float(gaps[-3:].mean() * (counts[-1] == 1))
         dose = Component(
-            name, kind="continuous", points=tuple(atoms.tolist()), tolerance=noise, low=low, high=high
+            name,
+            kind="continuous",
+            points=tuple(atoms.tolist()),
+            tolerance=noise,
+            low=low,
+            high=high,
+            margins=margins,
         )
         doses = dose.snapped(doses)
         _check_atoms(dose, doses)

@@ -71,6 +71,7 @@ class Component(Variable):
     tolerance: float = 0.0  # how near a computed dose must be to a point to be that point
     low: float = 0.0
     high: float = 0.0
+    margins: tuple[float, float] = (0.0, 0.0)  # how far past `low` and `high` the next dose could well lie
     usual_reference: int = 0
 
     def nearest_point(self, values: np.ndarray) -> np.ndarray:
@@ -95,6 +96,10 @@ class Component(Variable):
         if not self.step:
             return np.asarray(self.points)[self.nearest_point(values)]
         return self.low + self.step * np.floor((values - self.low + self.tolerance) / self.step + 0.5)
+
+    def is_possible(self, values: np.ndarray) -> np.ndarray:
+        """For a continuous dose. The most extreme row does not mark the very end of its support."""
+        return (values >= self.low - self.margins[0]) & (values <= self.high + self.margins[1])
 
     def is_outside(self, values: np.ndarray) -> np.ndarray:
         """Whether a value is beyond the observed range, or is one that a discrete dose never takes."""

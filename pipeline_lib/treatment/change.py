@@ -53,7 +53,7 @@ class Change:
         if self.component.kind == "continuous":
             stays = ~self._moves(doses, self._proposed(doses)) & ~self.is_clamped(doses)
             for source, factor in [(doses, stays * 1.0), *self._inverses(doses)]:
-                is_valid = ~has_mass & (factor > 0) & ((source == doses) | ~self.component.is_outside(source))
+                is_valid = ~has_mass & (factor > 0) & ((source == doses) | self.component.is_possible(source))
                 found.append(Preimage(np.where(is_valid, source, doses), np.where(is_valid, factor, 0.0)))
         return [preimage for preimage in found if preimage.factor.any()]
 

@@ -28,8 +28,9 @@ def with_sums(values: np.ndarray, directions: np.ndarray) -> np.ndarray:
 def linear_direction(lines: Selection, values: np.ndarray) -> np.ndarray:
     """The linear fit's. Curves in it find a wrong link, such as effects that multiply."""
     direction = np.zeros(len(values), np.float32)
-    if len(lines.terms) > 2:
-        direction[[factor.variable for (factor,) in lines.terms[1:]]] = lines.slopes[1:]
+    if len(lines.terms) <= 2:
+        return direction
+    direction[[factor.variable for (factor,) in lines.terms[1:]]] = lines.slopes[1:]
     return _standardised(direction, values)
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from pipeline_lib.learners.families import GAMMA
 from pipeline_lib.learners.glm import fit_glm
 from pipeline_lib.learners.smooth.pursuit import Pursuit
-from pipeline_lib.learners.smooth.terms import evaluate
+from pipeline_lib.learners.smooth.screening import strongest_lines
+from pipeline_lib.learners.smooth.terms import evaluate, variables_in
 
-MOST_CLUES = 12
+MOST_CLUES, LIKELY_CLUES = 12, 4  # variables: those that line up with the noise, then those in the mean
 CLIP = 2.5  # standard deviations: a row further out in a clue is as noisy as one at the edge
 FITTED_ROWS = 4000
 RIDGE = 30.0  # in rows
@@ -17,14 +18,17 @@ QUIET_SHARE = 0.25  # no row counts for much more than the noisiest of this quie
 
 def precisions(found: Pursuit, values: np.ndarray) -> np.ndarray | None:
     """The inverse variance at each row of `values`, if it varies enough to matter."""
-    selection, rows, clues = found.selection, found.rows, found.used[:MOST_CLUES]
+    selection, rows = found.selection, found.rows
     thinned = slice(None, None, -(-len(rows) // FITTED_ROWS))
     fitted = selection.slopes @ evaluate(selection.terms, rows.variables[:, thinned])
     distances, weights = np.abs(rows.target[thinned] - fitted), rows.weights[thinned]
-    if not clues or not distances.any():
+    if not len(values) or not distances.any():
         return None
     distances = np.minimum(distances, np.quantile(distances, 0.99)) / distances.mean() + 0.02
-    known = rows.variables[clues, thinned].clip(-CLIP, CLIP)
+    plain = rows.variables[: len(values), thinned].clip(-CLIP, CLIP)
+    likely = variables_in(strongest_lines(plain, np.log(distances), LIKELY_CLUES))
+    clues = list(dict.fromkeys(likely + found.used))[:MOST_CLUES]
+    known = plain[clues]
     design, ridge = np.column_stack([np.ones(len(distances)), known.T]), RIDGE / len(distances)
     slopes = 2 * fit_glm(design, distances, weights, GAMMA, ridge, tolerance=1e-3)[1:]
     variances = np.exp(slopes @ known)

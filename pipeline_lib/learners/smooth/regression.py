@@ -37,7 +37,6 @@ class Design:
 
 @dataclass(frozen=True)
 class Smooth:
-    variables: Variables
     directions: np.ndarray
     terms: list[Term]
     slopes: np.ndarray
@@ -49,15 +48,16 @@ class Smooth:
         return np.concatenate([design[chunk] @ self.slopes for chunk in chunks(values.shape[1])])
 
 
-def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
-    """The fit, and the training rows' variables."""
-    count, target = len(training), training.target
-    chance = (WHOLE_ROWS / count) ** THINNING
-    taken = np.flatnonzero(np.random.default_rng(training.seed).random(count) < chance)
-    sample = training.take(taken)
-    variables = Variables.fit(sample.features)
-    values, groups = variables(training.features.values), np.unique(sample.groups, return_inverse=True)[1]
-    rows = Rows(np.take(values, taken, axis=1), sample.target, sample.weights, groups, family)
+def selecting_rows(training: Training) -> np.ndarray:
+    chance = (WHOLE_ROWS / len(training)) ** THINNING
+    return np.flatnonzero(np.random.default_rng(training.seed).random(len(training)) < chance)
+
+
+def fit_smooth(training: Training, family: Family, variables: Variables, values: np.ndarray) -> Smooth:
+    """`values` are the variables in the training rows."""
+    count, target, taken = len(training), training.target, selecting_rows(training)
+    groups = np.unique(training.groups[taken], return_inverse=True)[1]
+    rows = Rows(np.take(values, taken, axis=1), target[taken], training.weights[taken], groups, family)
     found, weights = pursue(rows, variables), training.weights
     if family is GAUSSIAN and (precision := precisions(found, values)) is not None:
         weights = weights * precision / (weights @ precision / count)
@@ -85,4 +85,4 @@ def fit_smooth(training: Training, family: Family) -> tuple[Smooth, np.ndarray]:
     if family is not GAUSSIAN:
         design = Design(terms, values, directions)
         slopes = fit_glm(design, target, weights, family, ridges[kept] / count, slopes, 2 / count)
-    return Smooth(variables, directions, terms, slopes, len(selection.terms)), values
+    return Smooth(directions, terms, slopes, len(selection.terms))

@@ -25,7 +25,8 @@ SHAPE_COSTS = {
     "band": 8.0,
 }
 CURVE_COST = 6.0
-AMPLE_ROWS, LENIENCE = 1500, 0.24
+AMPLE_ROWS, LENIENCE = 1500, 0.24  # below so many rows, costs fall by this power
+LENIENT_ENTRY = 5.0  # the cost of being one among very many variables never falls
 LEAST_GAIN = 0.5
 STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves, in standard deviations
 MOST_TERMS = 48
@@ -50,7 +51,8 @@ def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) ->
     current = Selection(fixed, *_fit(rows, evaluate(fixed, rows.variables), None, 1.0), np.zeros(len(fixed)))
     lines = strongest_lines(rows.variables, current.working.residual, MOST_LINES)
     # Starting from many lines finds those that hide each other, as a dose and its causes do.
-    many = list(dict.fromkeys(fixed + lines[: min(MOST_TERMS, len(rows) // 10)]))
+    count = len(lines) if 10 * len(is_binary) <= len(rows) else len(rows) // 60
+    many = list(dict.fromkeys(fixed + lines[: min(MOST_TERMS, count)]))
     current = Selection(many, *_fit(rows, evaluate(many, rows.variables), None, 1.0), np.zeros(len(many)))
     return _improve(
         rows, current, lines, _entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum()
@@ -98,6 +100,18 @@ def _entry_costs(terms: list[Term], is_treatment: np.ndarray) -> np.ndarray:
     return entry
 
 
+def _costs(terms: list[Term], rows: Rows, entry: np.ndarray, is_binary: np.ndarray) -> np.ndarray:
+    # On few rows a mean misses more than it invents. A probability gets no such lenience: it is divided by.
+    lenience = min(len(rows) / AMPLE_ROWS, 1) ** LENIENCE if rows.family is GAUSSIAN else 1.0
+    entry_costs = (entry - (1 - lenience) * np.minimum(entry, LENIENT_ENTRY)).tolist()
+
+    def cost(factor: Factor) -> float:
+        shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
+        return entry_costs[factor.variable] + lenience * (shape + 1)
+
+    return np.array([lenience * (TERM_COST - 1) + sum(map(cost, term)) for term in terms])
+
+
 def _improve(
     rows: Rows,
     current: Selection,
@@ -112,16 +126,8 @@ def _improve(
         current.working,
     )
 
-    def cost(factor: Factor) -> float:
-        shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
-        return entry[factor.variable] + shape + 1
-
     columns = evaluate(pool, rows.variables, np.float32)
-    costs = np.array([TERM_COST - 1 + sum(map(cost, term)) for term in pool]) * working.dispersions(columns)
-    if (
-        rows.family is GAUSSIAN
-    ):  # few rows miss more than they invent, but an invented probability is divided by
-        costs *= min(len(rows) / AMPLE_ROWS, 1) ** LENIENCE
+    costs = _costs(pool, rows, entry, is_binary) * working.dispersions(columns)
     gram = weighted_gram(columns.T, working.curvature).astype(float)
     moments = gram[:, :start] @ current.slopes + columns @ working.residual
     gram[np.diag_indices_from(gram)] += prior_precision(len(pool), working.dispersion) + ROUNDING * np.diag(

@@ -75,6 +75,12 @@ class Variables:
             variables[len(clipped) :, chunk] = (copies.clip(low, high) - centre) / scale
         return variables
 
+    def is_usual(self, variables: np.ndarray) -> np.ndarray:
+        """Whether each row had no value pulled in. If most had one, they all count as usual."""
+        low, high = ((self.bounds - self.scaling[0]) / self.scaling[1]).astype(np.float32)[:, :, None]
+        is_usual = np.all((variables[: len(low)] > low) & (variables[: len(low)] < high), axis=0)
+        return is_usual | (is_usual.mean() < 0.5)
+
 
 def _best_warp(ordered: np.ndarray) -> tuple[float, ...]:
     """The asinh, about either end or the median, that makes the column most nearly normal."""
