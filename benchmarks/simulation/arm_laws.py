@@ -164,4 +164,65 @@ def single_index(random: Generator, w: np.ndarray) -> World:
     return World(w, [log_odds], [base, base + 2 * expit(2 * second)], random.standard_normal(len(base)))
 
 
+@arm_law(8, is_held_out=True)
+def clinical(random: Generator, w: np.ndarray) -> World:
+    """age, a U-shaped body mass and yes/no conditions, with a common 0/1 outcome"""
+    age, mass = np.round(55 + 12 * w[0]).clip(18, 95), np.exp(3.25 + 0.17 * w[1])
+    is_ill, smokes, grade = w[2] + 0.5 * w[0] > 0.8, w[3] > 0.6, np.digitize(w[4], [-0.5, 0.4, 1.3])
+    log_odds = 0.04 * (age - 55) + 0.9 * is_ill - 0.5 * smokes + 0.6 * (mass > 30) + 0.3 * grade - 1.2
+    base = 0.05 * (age - 60) + 0.012 * (mass - 25) ** 2 + 0.7 * is_ill * (1 + smokes) + 0.35 * grade - 1.9
+    seen = np.array([age, mass, is_ill, smokes, grade, *w[5:]])
+    return World(seen, [log_odds], [expit(base), expit(base - 0.5)], None)
+
+
+@arm_law(8, is_held_out=True)
+def costs(random: Generator, w: np.ndarray) -> World:
+    """a skewed outcome whose effects multiply, and which is zero in three rows of ten"""
+    log_odds = 0.6 * w[0] - 0.5 * (w[1] > 0.5) + 0.4 * w[2] * (w[3] > 0) - 0.3
+    base = np.exp(1 + 0.5 * w[0] - 0.4 * (w[1] > 0.5) + 0.3 * w[2] + 0.2 * w[4])
+    factor = random.gamma(1.5, 1 / 1.5, len(base)) * (random.random(len(base)) < 0.7) / 0.7
+    return World(w, [log_odds], [base, 1.25 * base], base * (factor - 1))
+
+
+@arm_law(30, is_held_out=True)
+def correlated(random: Generator, w: np.ndarray) -> World:
+    """30 covariates in a correlated chain, with fading effects and a softened maximum"""
+    for column in range(1, len(w)):
+        w[column] = 0.7 * w[column - 1] + np.sqrt(0.51) * w[column]
+    fading, highest = 1 / np.arange(1, len(w) + 1), np.logaddexp(w[5], w[15])
+    log_odds = 0.45 * fading @ w + 0.4 * highest - 0.4
+    base = (fading * (-1) ** (np.arange(len(w)) // 4)) @ w + highest
+    return World(w, [log_odds], [base, base + 0.5 + 0.3 * w[1]], random.standard_normal(len(base)))
+
+
+@arm_law(10, is_held_out=True)
+def rare_arm(random: Generator, w: np.ndarray) -> World:
+    """one row in nine is treated, and the effect has a kink and a step"""
+    log_odds = 0.6 * w[0] + 0.5 * np.cos(1.5 * w[1]) - 0.3 * w[2] - 2.45
+    base = np.maximum(w[0], -0.5) + np.cos(1.5 * w[1]) + 0.25 * w[2] ** 3
+    effect = np.maximum(w[3], 0) + 0.5 * (w[0] > 1)
+    return World(w, [log_odds], [base, base + effect], random.laplace(0, 0.7, len(base)))
+
+
+@arm_law(10, is_held_out=True)
+def three_way(random: Generator, w: np.ndarray) -> World:
+    """a product of three, a ratio and a parity, none with a main effect"""
+    parity, quotient = np.sign(w[3] * w[4]), w[5] / (1 + w[6] ** 2)
+    log_odds = 0.6 * np.tanh(w[0] * w[1] * w[2]) + 0.4 * parity + 0.7 * quotient
+    base = 0.6 * w[0] * w[1] * w[2] + 0.6 * parity + 1.5 * quotient
+    return World(w, [log_odds], [base, base + 1], random.standard_normal(len(base)))
+
+
+@arm_law(6, is_held_out=True, categorical=["w0"])
+def regions(random: Generator, w: np.ndarray) -> World:
+    """a category of 40 unequal levels that confounds, and a covariate that is often missing"""
+    region = np.floor(40 * expit(1.5 * w[0])).astype(int)
+    level, is_missing = np.sin(2.4 * region), w[1] + w[2] > 1
+    known = np.where(is_missing, 0.5, w[3])
+    log_odds = 0.6 * level + 0.5 * known + 0.4 * w[2]
+    base = 0.8 * level + known + 0.3 * known**2 + 0.5 * w[2]
+    seen = np.array([region, w[2], np.where(is_missing, np.nan, w[3]), w[4], w[5], w[4] * w[5]])
+    return World(seen, [log_odds], [base, base + 1], random.standard_normal(len(base)))
+
+
 LAWS = [law for law in list(globals().values()) if isinstance(law, Law)]

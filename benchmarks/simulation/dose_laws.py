@@ -1,7 +1,7 @@
 """Laws whose treatment is a dose. The effect is that of one policy against the natural course."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ def _observe(world: World, random: Generator) -> pd.DataFrame:
         effect, oracle = weight * effect, estimate + weight * (oracle - estimate)
     frame = pd.DataFrame(world.covariates.T, columns=covariate_names(len(world.covariates)))
     last = np.atleast_2d(world.dose)[-1]
-    return frame.assign(a=last, y=outcome, effect=effect, oracle=oracle, ratio=world.ratio, **world.others)
+    return frame.assign(a=last, y=outcome, effect=effect, oracle=oracle, **world.others)
 
 
 def _wavy(w: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -230,6 +230,61 @@ def heaped(random: Generator, w: np.ndarray, policy: dict) -> World:
 
     ratio = arriving[rows, dose] / chances[rows, dose]
     return World(w, 1.0 * dose, np.maximum(dose - 5.0, 0), ratio, mean, random.standard_normal(len(dose)))
+
+
+@dose_law({"scale": 0.85}, is_held_out=True)
+def waiting_time(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a Weibull dose whose shape varies, cut by 15%, with a 0/1 outcome"""
+    law = stats.weibull_min(1.3 + 0.7 * expit(w[1]), scale=np.exp(0.4 * w[0] + 0.3 * (w[2] > 0.5)))
+    world = _drawn(random, w, policy, law, lambda a: expit(0.7 * a - 1.5 + 0.6 * w[0] - 0.5 * w[3]))
+    return replace(world, noise=None)
+
+
+@dose_law({"shift": -0.4}, is_held_out=True)
+def peaked(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a Laplace dose about a softened maximum, and heavy-tailed noise in the outcome"""
+    highest = np.logaddexp(w[0], w[1])
+    law = stats.laplace(highest + 0.3 * w[2], 0.8)
+    world = _drawn(random, w, policy, law, lambda a: np.maximum(a, 0.5) + 0.2 * a * w[2] + highest)
+    return replace(world, noise=random.standard_t(3, len(highest)))
+
+
+@dose_law({"shift": 0.5}, columns=40, is_held_out=True)
+def dose_dense(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a Gumbel dose with 40 weak causes that all confound"""
+    index = np.cos(np.arange(len(w))) @ w / np.sqrt(len(w) / 2)
+    return _drawn(random, w, policy, stats.gumbel_r(0.8 * index, 1.2), lambda a: 2 * expit(a) + index)
+
+
+@dose_law({"shift": 0.6}, is_held_out=True)
+def two_regimes(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a logistic dose whose slopes and spread change past a threshold"""
+    is_past = w[0] > 0.5
+    law = stats.logistic(np.where(is_past, 1 - 0.6 * w[1], 0.6 * w[2]), np.where(is_past, 0.9, 0.5))
+    return _drawn(random, w, policy, law, lambda a: a - 0.1 * a**2 + is_past * (1 - w[1]) + 0.5 * w[2])
+
+
+@dose_law({"shift": -1, "min": 0, "at_limit": "clamp"}, is_held_out=True)
+def visits(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """an overdispersed count with many zeros, less one"""
+    rate = np.exp(0.8 + 0.5 * w[0] + 0.4 * (w[1] > 0) * w[2])
+    law = stats.nbinom(1.5, 1.5 / (1.5 + rate))
+    dose = 1.0 * law.rvs(random_state=random)
+
+    def mean(a: np.ndarray) -> np.ndarray:
+        return np.log1p(a) * (1 + 0.3 * w[0]) + 0.4 * (a > 0) + w[0] + (w[1] > 0) * w[2]
+
+    ratio = law.pmf(dose + 1) / law.pmf(dose) + (dose == 0)
+    return World(w, dose, np.maximum(dose - 1, 0), ratio, mean, random.standard_normal(len(dose)))
+
+
+@dose_law({"shift": 0.4, "max": 2.0}, is_held_out=True)
+def truncated(random: Generator, w: np.ndarray, policy: dict) -> World:
+    """a normal dose cut off at -2 and 2, with an outcome whose noise grows with it"""
+    centre = 0.6 * np.tanh(w[0] + w[1]) - 0.3 * w[2]
+    law = stats.truncnorm(-2 - centre, 2 - centre, centre)
+    world = _drawn(random, w, policy, law, lambda a: np.exp(a / 2) + np.tanh(w[0] + w[1]) - 0.5 * w[2])
+    return replace(world, noise=np.exp(world.dose / 3) * world.noise)
 
 
 LAWS = [law for law in list(globals().values()) if isinstance(law, Law)]

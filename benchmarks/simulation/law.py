@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 TRUTH_ROWS = 100_000
-TRUTH_SEEDS = range(10**6, 10**6 + 30)
+TRUTH_SEEDS = range(10**6, 10**6 + 20)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ SHAPE_COSTS = {
 }
 CURVE_COST = 6.0
 AMPLE_ROWS, LENIENCE = 1500, 0.24  # below so many rows, costs fall by this power
-LENIENT_ENTRY = 5.0  # the cost of being one among very many variables never falls
+FEW_VARIABLES = 12  # more variables give luck more chances, so they need lenience less
 LEAST_GAIN = 0.5
 STRIDES = (0.3, 0.3, 0.15, 0.2, 0.07, 0.1, 0.03, 0.05)  # of each round's moves, in standard deviations
 MOST_TERMS = 48
@@ -102,14 +102,15 @@ def _entry_costs(terms: list[Term], is_treatment: np.ndarray) -> np.ndarray:
 
 def _costs(terms: list[Term], rows: Rows, entry: np.ndarray, is_binary: np.ndarray) -> np.ndarray:
     # On few rows a mean misses more than it invents. A probability gets no such lenience: it is divided by.
-    lenience = min(len(rows) / AMPLE_ROWS, 1) ** LENIENCE if rows.family is GAUSSIAN else 1.0
-    entry_costs = (entry - (1 - lenience) * np.minimum(entry, LENIENT_ENTRY)).tolist()
+    size = len(rows) * max(len(entry) / FEW_VARIABLES, 1)
+    lenience = min(size / AMPLE_ROWS, 1) ** LENIENCE if rows.family is GAUSSIAN else 1.0
+    entry_costs = entry.tolist()
 
     def cost(factor: Factor) -> float:
         shape = 0.0 if is_binary[factor.variable] else SHAPE_COSTS.get(factor.shape, CURVE_COST)
-        return entry_costs[factor.variable] + lenience * (shape + 1)
+        return entry_costs[factor.variable] + shape + 1
 
-    return np.array([lenience * (TERM_COST - 1) + sum(map(cost, term)) for term in terms])
+    return lenience * np.array([TERM_COST - 1 + sum(map(cost, term)) for term in terms])
 
 
 def _improve(
