@@ -204,7 +204,7 @@ def rare_arm(random: Generator, w: np.ndarray) -> World:
     return World(w, [log_odds], [base, base + effect], random.laplace(0, 0.7, len(base)))
 
 
-@arm_law(10, is_held_out=True)
+@arm_law(10)
 def three_way(random: Generator, w: np.ndarray) -> World:
     """a product of three, a ratio and a parity, none with a main effect"""
     parity, quotient = np.sign(w[3] * w[4]), w[5] / (1 + w[6] ** 2)
@@ -223,6 +223,15 @@ def regions(random: Generator, w: np.ndarray) -> World:
     base = 0.8 * level + known + 0.3 * known**2 + 0.5 * w[2]
     seen = np.array([region, w[2], np.where(is_missing, np.nan, w[3]), w[4], w[5], w[4] * w[5]])
     return World(seen, [log_odds], [base, base + 1], random.standard_normal(len(base)))
+
+
+@arm_law(12, is_held_out=True)
+def guideline(random: Generator, w: np.ndarray) -> World:
+    """a points score of five cut-offs drives treatment, while the outcome is smooth in the same covariates"""
+    points = (w[:5] > np.array([[0.0], [0.5], [1.0], [-0.5], [0.3]])).sum(axis=0)
+    base = np.logaddexp(0, w[:5].sum(axis=0)) + 0.5 * np.sin(w[0] * w[5])
+    noise = random.exponential(size=len(base)) - 1
+    return World(w, [0.5 * points + 0.8 * (points > 2) - 1.5], [base, base + 1 - 0.2 * points], noise)
 
 
 LAWS = [law for law in list(globals().values()) if isinstance(law, Law)]

@@ -1,11 +1,12 @@
 """Finds, among very many products, the few that line up with the residuals."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
 from pipeline_lib.learners.smooth.terms import (
-    STEPS,
+    SIDES,
     Factor,
     Term,
     curved_factors,
@@ -18,6 +19,7 @@ from pipeline_lib.learners.smooth.terms import (
 MOST_FACTORS = 3
 MOST_CURVED = 24  # variables that are tried in every shape
 MOST_PAIRED = 256  # variables whose products with all others are tried
+MOST_TRIPLED = 14  # variables whose pairs are tried with every third
 MOST_HALVED = 6  # variables whose upper and lower halves are searched by themselves
 SPARE_PARENTS = 4  # unused variables whose products with curves are tried
 SHORTLIST = 24
@@ -35,6 +37,7 @@ class Screen:
     def __init__(self, variables: np.ndarray, is_binary: np.ndarray) -> None:
         self.variables, self.is_binary = variables, is_binary
         self._lines, self._bends = unit(variables.copy()), unit(np.cos(2 * variables))
+        self._is_first = True
         self._waves: dict[int, np.ndarray] = {}
         self._orders: dict[int, np.ndarray] = {}
         self._shapes: dict[int, tuple[list[Factor], np.ndarray]] = {}
@@ -52,14 +55,19 @@ class Screen:
         parts = [part for term in terms for _, part in splits(term)]
         known = dict.fromkeys([(), *(term for term in terms if len(term) < MOST_FACTORS), *parts])
         for factor, rest in (split for term in list(known) for split in splits(term)):
-            if factor.shape in STEPS:  # the branches beside a step, as a tree would try them
-                known |= dict.fromkeys(times(rest, factor._replace(shape=side)) for side in STEPS)
+            if factor.shape in SIDES:  # the branches beside a step, as a tree would try them
+                known |= dict.fromkeys(times(rest, factor._replace(shape=side)) for side in SIDES)
         for at, variable in enumerate(used):
             if self.is_binary[variable] or at < MOST_HALVED:
-                known |= dict.fromkeys((Factor(variable, side),) for side in STEPS)
+                known |= dict.fromkeys((Factor(variable, side),) for side in SIDES)
         plain = [(Factor(variable),) for variable in ranked]
         near = len(known | dict.fromkeys(plain[: min(len(used) + SPARE_PARENTS, MOST_CURVED)]))
-        parents = list(known | dict.fromkeys(plain))
+        # A product of three may show in none of its parts. One look is enough.
+        pairs = combinations(plain[:MOST_TRIPLED] if self._is_first else [], 2)
+        parents = list(
+            known | dict.fromkeys(plain) | dict.fromkeys(times(one, *other) for one, other in pairs)
+        )
+        self._is_first = False
         # Scaled so that a squared score is about chi-squared where there is nothing to find.
         weighted = evaluate(parents, self.variables, np.float32)
         weighted *= residual

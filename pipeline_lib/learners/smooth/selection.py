@@ -9,7 +9,16 @@ from pipeline_lib.learners.glm import fit_glm, weighted_gram
 from pipeline_lib.learners.smooth.screening import Screen, strongest_lines
 from pipeline_lib.learners.smooth.shrinkage import prior_precision
 from pipeline_lib.learners.smooth.stepwise import search
-from pipeline_lib.learners.smooth.terms import Factor, Term, evaluate, splits, times, variables_in, variants
+from pipeline_lib.learners.smooth.terms import (
+    SIDES,
+    Factor,
+    Term,
+    evaluate,
+    splits,
+    times,
+    variables_in,
+    variants,
+)
 from pipeline_lib.learners.smooth.working import Rows, Working
 
 # Costs are in chi-squared units, and near twice the log of the number of alternatives.
@@ -22,6 +31,7 @@ SHAPE_COSTS = {
     "vee": 4.5,
     "above": 6.5,
     "below": 6.5,
+    "sign": 6.5,
     "band": 8.0,
 }
 CURVE_COST = 6.0
@@ -72,9 +82,14 @@ def select_terms(
             for factor, rest in splits(term):
                 others = [Factor(factor.variable)]
                 if is_binary[factor.variable]:
-                    others += [Factor(factor.variable, "above"), Factor(factor.variable, "below")]
+                    others += [Factor(factor.variable, side) for side in SIDES]
                 else:
                     others += variants(factor, stride)
+                    if rest and factor.shape == "line":  # in a product, its sign may be what counts
+                        others += [
+                            Factor(factor.variable, "sign"),
+                            Factor(factor.variable, "sigmoid", 0, 0.6),
+                        ]
                 candidates += [rest, *(times(rest, other) for other in others)]
         previous, current = (
             current,

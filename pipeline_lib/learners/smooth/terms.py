@@ -13,13 +13,15 @@ SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "vee": np.abs,
     "above": lambda x: (x > 0).astype(np.float32),
     "below": lambda x: (x <= 0).astype(np.float32),
+    "sign": np.sign,
     "band": lambda x: (np.abs(x) < 1).astype(np.float32),
     "sigmoid": np.tanh,
     "bump": lambda x: np.exp(np.maximum(x * x / -2, -20)),  # the floor avoids slow subnormal numbers
     "wave": np.sin,
 }
 HINGES = ("rise", "fall", "vee")
-STEPS = ("above", "below")
+SIDES = ("above", "below")
+STEPS = (*SIDES, "sign")
 SHARPENED = {
     "sigmoid": STEPS,
     "bump": ("band",),
