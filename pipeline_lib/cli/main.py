@@ -1,6 +1,8 @@
 """Parses the command line. Each command imports only what it needs."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -25,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     if command == "run":
         options["passed_on"] = given[split + 1 :]
+    atexit.register(gc.freeze)  # or Python would sweep every loaded library on its way out
     try:
         return getattr(import_module(f"pipeline_lib.cli.{command}"), command)(**options) or 0
     except (StudyError, RunError, OSError, MemoryError) as error:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from pipeline_lib.config.loading import load_study
 from pipeline_lib.errors import RunError, StudyError
 from pipeline_lib.plan.memory import available_bytes, usable_cores
 from pipeline_lib.storage.manifest import MANIFEST, read_manifest
-from pipeline_lib.workflow.launch import run_snakemake, slurm_arguments
+from pipeline_lib.workflow.launch import Snakemake, slurm_arguments
 from pipeline_lib.workflow.scheduling import check_for_cluster, write_agenda
 from pipeline_lib.workflow.study_plan import StudyPlan, plan_study, results_folder
 
@@ -33,11 +34,10 @@ def run(
     loaded = load_study(study)
     results = results_folder(loaded, study.parent)
     try:
-        plan = plan_study(loaded, study.parent)
         # Snakemake's own options, such as --dry-run or --dag, are asked for to be seen.
-        is_finished = _finish(
-            plan, cores or cpu_count(), arguments, verbose or bool(passed_on), bool(passed_on)
-        )
+        with closing(Snakemake(is_verbose=verbose or bool(passed_on))) as snakemake:
+            plan = plan_study(loaded, study.parent)
+            is_finished = _finish(plan, snakemake, cores or cpu_count(), arguments, bool(passed_on))
     except (StudyError, RunError, OSError) as error:
         if (results / MANIFEST).exists():
             error.add_note(f"The results in {short(results)} are those of an earlier run.")
@@ -51,7 +51,9 @@ def run(
     say(f"\nReport: {short(results / 'report.html')}")
 
 
-def _finish(plan: StudyPlan, cores: int, arguments: list[str], is_verbose: bool, always_start: bool) -> bool:
+def _finish(
+    plan: StudyPlan, snakemake: Snakemake, cores: int, arguments: list[str], always_start: bool
+) -> bool:
     """Runs what is pending, and says whether the results are then in place."""
     if any(map(ELSEWHERE.fullmatch, arguments)):
         check_for_cluster(plan)
@@ -63,17 +65,10 @@ def _finish(plan: StudyPlan, cores: int, arguments: list[str], is_verbose: bool,
         say_outlook(plan, pending)
         while pending or always_start:
             always_start = False
-            with progress_bar(len(pending), is_wanted=not is_verbose) as on_progress:
+            with progress_bar(len(pending), is_wanted=not snakemake.is_verbose) as on_progress:
                 try:
                     agenda = write_agenda(plan, pending)
-                    run_snakemake(
-                        agenda,
-                        plan.cache,
-                        pending,
-                        [*limits, *arguments],
-                        is_verbose=is_verbose,
-                        on_progress=on_progress,
-                    )
+                    snakemake.run(agenda, plan.cache, pending, [*limits, *arguments], on_progress)
                     break
                 except RunError:
                     # A job removes a damaged file that it meets, which puts more work on the agenda.

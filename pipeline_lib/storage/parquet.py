@@ -16,7 +16,7 @@ from pipeline_lib.storage.atomic import replacing
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"foldwise"
-ROW_GROUP = 1 << 16  # a matrix is filled a group at a time, so reading never holds two copies
+ROW_GROUP = 1 << 15  # a matrix is filled a group at a time, so reading never holds two copies
 Stored = TypeVar("Stored")
 
 

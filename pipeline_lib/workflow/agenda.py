@@ -36,15 +36,15 @@ class Agenda:
     def for_snakemake(cls, workflow: Any, default_study: Path) -> "Agenda":
         limits = workflow.resource_settings
         is_remote = limits.nodes is not None  # the executor is not yet known, but a cluster's needs --jobs
-        if VARIABLE in os.environ:
-            workers.end_with(os.environ.pop(workers.PARENT_VARIABLE, ""))
-        else:
+        if VARIABLE not in os.environ:
             from pipeline_lib.workflow.scheduling import plan_for_snakemake
 
             os.environ[VARIABLE] = as_variable(plan_for_snakemake(workflow, default_study, is_remote))
         agenda = cls(Path(unquote(os.environ[VARIABLE])))
         if workflow.is_main_process and agenda.jobs:  # a cluster's job has one core, and so one worker
-            workers.start(min((limits.local_cores if is_remote else limits.cores) or 1, agenda.width))
+            cores = (limits.local_cores if is_remote else limits.cores) or 1
+            will_fit = any(job["rule"] in FIT_RULES for job in agenda.jobs.values())
+            workers.start(min(cores, agenda.width), will_fit=will_fit and not is_remote)
         return agenda
 
     @property

@@ -1,10 +1,10 @@
 """Runs Snakemake on an agenda, and follows it."""
 
+import json
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from pipeline_lib.errors import RunError
@@ -12,7 +12,7 @@ from pipeline_lib.plan.job import Job
 from pipeline_lib.storage.cache import Cache
 from pipeline_lib.workflow.agenda import VARIABLE, as_variable
 from pipeline_lib.workflow.location import ROOT
-from pipeline_lib.workflow.workers import FAILED, PARENT_VARIABLE
+from pipeline_lib.workflow.workers import FAILED
 
 PROFILES = ROOT / "workflow" / "profiles"
 POLL_SECONDS = 0.25
@@ -26,44 +26,63 @@ def slurm_arguments(account: str | None, partition: str | None) -> list[str]:
     return ["--profile", str(PROFILES / "slurm"), *(["--default-resources", *resources] if resources else [])]
 
 
-def run_snakemake(
-    agenda: Path,
-    cache: Cache,
-    pending: Sequence[Job],
-    arguments: Sequence[str],
-    *,
-    is_verbose: bool,
-    on_progress: Callable[[int], None] | None,
-) -> None:
-    """`on_progress` is told how many jobs have finished."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
-    command += [
-        "--workflow-profile",
-        str(PROFILES / "default" / "config.yaml"),
-        "--directory",
-        str(cache.folder),
-        *arguments,
-    ]
-    # The safe path keeps Python from importing files that came with a study.
-    environment = os.environ | {
-        VARIABLE: as_variable(agenda),
-        PARENT_VARIABLE: str(os.getpid()),
-        "PYTHONSAFEPATH": "1",
-    }
-    cache.snakemake_log.parent.mkdir(exist_ok=True)
-    cache.snakemake_log.unlink(missing_ok=True)
-    with ExitStack() as stack:
-        log = None if is_verbose else stack.enter_context(cache.snakemake_log.open("wb"))
-        process = stack.enter_context(
-            subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+class Snakemake:
+    """A process that starts at once, since it takes as long to load as a study takes to plan."""
+
+    def __init__(self, *, is_verbose: bool) -> None:
+        self.is_verbose = is_verbose
+        self._process = self._started()
+
+    def _started(self) -> subprocess.Popen[bytes]:
+        # A worker that is ended unused would complain, so none starts early where it could be heard.
+        workers, output = ("0", None) if self.is_verbose else ("1", subprocess.DEVNULL)
+        # The safe path keeps Python from importing files that came with a study.
+        return subprocess.Popen(
+            [sys.executable, "-m", "pipeline_lib.workflow.standby", str(os.getpid()), workers],
+            env=os.environ | {"PYTHONSAFEPATH": "1"},
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
         )
-        waiting = [cache.result(job.rule, job.key) for job in pending]
-        while not _has_ended(process):
-            if on_progress:
-                waiting = [path for path in waiting if not path.exists()]
-                on_progress(len(pending) - len(waiting))
-    if process.returncode:
-        raise RunError(_why(cache, pending))
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+    def run(
+        self,
+        agenda: Path,
+        cache: Cache,
+        pending: Sequence[Job],
+        arguments: Sequence[str],
+        on_progress: Callable[[int], None] | None,
+    ) -> None:
+        """`on_progress` is told how many jobs have finished."""
+        if self._process.poll() is not None:
+            self._process = self._started()
+        places = {
+            "--snakefile": ROOT / "Snakefile",
+            "--workflow-profile": PROFILES / "default" / "config.yaml",
+            "--directory": cache.folder,
+        }
+        order = {
+            "arguments": [*(str(word) for pair in places.items() for word in pair), *arguments],
+            "environment": {VARIABLE: as_variable(agenda)},
+            "log": None if self.is_verbose else str(cache.snakemake_log),
+        }
+        cache.snakemake_log.parent.mkdir(exist_ok=True)
+        cache.snakemake_log.unlink(missing_ok=True)
+        with self._process as process:
+            assert process.stdin is not None
+            with process.stdin:
+                process.stdin.write(json.dumps(order).encode())
+            waiting = [cache.result(job.rule, job.key) for job in pending]
+            while not _has_ended(process):
+                if on_progress:
+                    waiting = [path for path in waiting if not path.exists()]
+                    on_progress(len(pending) - len(waiting))
+        if process.returncode:
+            raise RunError(_why(cache, pending))
 
 
 def _has_ended(process: subprocess.Popen[bytes]) -> bool:

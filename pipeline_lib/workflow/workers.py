@@ -2,39 +2,44 @@
 
 import os
 import runpy
+import sys
 import threading
 import time
 import traceback
-from concurrent.futures import Executor
 from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
+from joblib.externals.loky import BrokenProcessPool, get_reusable_executor, process_executor
 
 from pipeline_lib.errors import RunError
 from pipeline_lib.storage.cache import Cache
 
-PARENT_VARIABLE = "FOLDWISE_PARENT"
 FAILED = "FAILED: "  # begins the last line of a failed job's log
 # One thread for each job fixes the order of every sum, whatever the number of cores.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-_size = 1
+LIBRARIES = "FOLDWISE_LIBRARIES"  # not an argument of the pool, since changing one replaces its workers
+_size = 0
 
 
-def start(count: int) -> None:
+def start(count: int, *, will_fit: bool = False) -> None:
     """The workers load their libraries while Snakemake builds its graph."""
     global _size
-    _size = count
+    _size, os.environ[LIBRARIES] = count, "lightgbm" if will_fit else ""
     _pool().submit(int)
 
 
-def _pool() -> Executor:
+def stop() -> None:
+    if _size:
+        _pool().shutdown(kill_workers=True)
+
+
+def _pool() -> Any:
     return get_reusable_executor(
-        _size, timeout=600, env=ONE_THREAD, initializer=_warm_up, initargs=(os.getpid(),)
+        _size or 1, timeout=600, env=ONE_THREAD, initializer=_warm_up, initargs=(os.getpid(),)
     )
 
 
@@ -50,21 +55,28 @@ def run(script: Path, results: Path, job: dict[str, Any]) -> None:
         raise RunError(f"{job['rule']} failed ({job['label']}): {failure}\nIts log is {log}")
 
 
-def end_with(parent: int | str) -> None:
+def end_with(parent: int) -> None:
     """Ends this process when its parent is killed, so that no orphan writes beside the next run."""
 
     def watch() -> None:
-        while os.getppid() == int(parent):
+        while os.getppid() == parent:
             time.sleep(0.1)
         os._exit(1)
 
-    if parent:
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _warm_up(parent: int) -> None:
     end_with(parent)
-    import_module("pipeline_lib.workflow.task")
+    # Loky would take a kept sample for a leak, and replace the worker after every large job.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    # A worker takes no job until it has loaded these, so that a warm one is never kept waiting for it.
+    for module in (
+        "pipeline_lib.workflow.task",
+        "pipeline_lib.workflow.source",
+        *os.getenv(LIBRARIES, "").split(),
+    ):
+        import_module(module)
 
 
 def work(script: Path, results: Path, job: dict[str, Any]) -> str:
