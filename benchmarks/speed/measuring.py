@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 SAMPLING_SECONDS = 0.05
-ENOUGH_SECONDS, MOST_TRIES = 3.0, 5  # quick work is repeated, and its best time counts
+ENOUGH_SECONDS, MOST_TRIES = 1.5, 5  # quick work is repeated, and its best time counts
 
 
 @dataclass

@@ -14,7 +14,8 @@ from pipeline_lib.storage.manifest import last_manifest
 from pipeline_lib.workflow.study_plan import StudyPlan, plan_study
 
 CHANGES_SHOWN = 8
-IDLE_MEGABYTES = 300
+IDLE_MEGABYTES = 300  # a worker with its libraries
+LEADING_MEGABYTES = 400  # the command and Snakemake, apart from the table and the samples that were planned
 
 
 def plan(study: Path, cores: int | None) -> None:
@@ -37,7 +38,9 @@ def plan(study: Path, cores: int | None) -> None:
     fits = Counter(job.label.rsplit(", ", 2)[0] for job in pending if job.rule in FIT_RULES)
     for name, count in fits.items():
         say(f"To fit: {name} ({count:,})")
-    peak = sum(sorted(map(_bytes, pending))[-cores:])
+    samples = {branch.sample.key: branch.size.sample_bytes for branch in planned.branches}.values()
+    leading = LEADING_MEGABYTES * 10**6 + max(samples) + sum(samples)
+    peak = leading + sum(sorted(map(_bytes, pending))[-cores:])
     on_cores = f"on {cores} core{'s' * (cores > 1)}"
     say(f"Peak memory: {in_words(peak)} {on_cores}; {in_words(available)} is available.")
 

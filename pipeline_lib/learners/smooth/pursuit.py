@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline_lib.learners.families import GAMMA
 from pipeline_lib.learners.smooth.directions import linear_direction, pursued_direction, with_sums
 from pipeline_lib.learners.smooth.selection import Selection, narrowed, select_lines, select_terms
 from pipeline_lib.learners.smooth.terms import variables_in
@@ -47,7 +48,7 @@ def pursue(rows: Rows, variables: Variables) -> Pursuit:
 
     lines = select_lines(rows, variables.is_binary, variables.is_treatment)
     best = along(linear_direction(lines, rows.variables)[None], lines)
-    for _ in range(MOST_PURSUITS):
+    for _ in range(0 if rows.family is GAMMA else MOST_PURSUITS):  # a scale is too noisy to show one
         if not (better := bettered(best, best.selection) or bettered(best, _untangled(best, variables))):
             break
         best = better
@@ -55,8 +56,8 @@ def pursue(rows: Rows, variables: Variables) -> Pursuit:
 
 
 def _untangled(pursuit: Pursuit, variables: Variables) -> Selection | None:
-    """Drops curved products of two variables, which may stand in for one direction, and so hide it."""
-    graded, terms = set(np.flatnonzero(~variables.is_binary).tolist()), pursuit.selection.terms
+    """Drops curved products of two covariates, which may stand in for one direction, and so hide it."""
+    graded, terms = set(np.flatnonzero(~variables.is_binary & ~variables.is_treatment).tolist()), pursuit.selection.terms
     read = [frozenset(variables_in([term])) for term in terms]
     is_curved = [any(factor.shape != "line" for factor in term) for term in terms]
     pairs = Counter(

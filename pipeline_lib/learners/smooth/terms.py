@@ -89,7 +89,7 @@ def curved_factors(variable: int, ordered: np.ndarray) -> list[Factor]:
         ),
         *(
             Factor(variable, "wave", turn / rate, 1 / rate)
-            for rate in (1.5, 2.5, 4, 6)
+            for rate in (1, 1.4, 2, 2.8, 4, 6)
             for turn in (0, np.pi / 2)
         ),
     ]
