@@ -1,6 +1,7 @@
 """Runs the simulation study and prints the tables of docs/accuracy.md."""
 
 import argparse
+import json
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -9,7 +10,7 @@ from benchmarks.simulation.methods import has_peer
 from benchmarks.simulation.runs import LAWS, run_samples
 from benchmarks.simulation.summary import markdown, summarise
 
-SAMPLES = {2000: 200, 300: 200, 20000: 40}
+SAMPLES = {2000: 200, 300: 100, 20000: 10}
 
 
 def main() -> None:
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", type=int, default=list(SAMPLES))
     parser.add_argument("--samples", type=int, help=f"for each law; by default, by rows: {SAMPLES}")
     parser.add_argument("--peers", type=int, default=0, metavar="SAMPLES", help="samples for the peers")
+    parser.add_argument("--keys", type=json.loads, default={}, metavar="JSON", help="added to each study")
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--folder", type=Path, default="results/simulation", help="keeps finished samples")
     options = parser.parse_args()
@@ -25,8 +27,8 @@ def main() -> None:
     for rows in options.rows:
         samples = SAMPLES.get(rows, 200) if options.samples is None else options.samples
         counts = {"oracle": max(samples, options.peers), "foldwise": samples, "peer": options.peers}
-        Parallel(options.processes)(
-            delayed(run_samples)(options.folder, name, rows, method, count)
+        Parallel(options.processes, batch_size=1)(
+            delayed(run_samples)(options.folder, name, rows, method, count, options.keys)
             for method, count in counts.items()
             for name in options.laws
             if count and (method != "peer" or has_peer(LAWS[name]))

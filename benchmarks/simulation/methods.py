@@ -22,7 +22,7 @@ def oracle(law: Law, frame: pd.DataFrame, seed: int) -> Interval:
 
 
 def foldwise(law: Law, frame: pd.DataFrame, seed: int) -> Interval:
-    table = pipeline_lib.estimate(frame, law.config | {"crossfit": {"seed": seed}}).estimates
+    table = pipeline_lib.estimate(frame, law.config | {"crossfit": {"seed": seed}}, cores=1).estimates
     row = table.set_index(["estimand", "target", "group"]).sort_index().loc[law.estimand, law.target, "all"]
     return row["estimate"], row["ci_low"], row["ci_high"]
 
@@ -33,9 +33,13 @@ def peer(law: Law, frame: pd.DataFrame, seed: int) -> Interval:
 
 
 def has_peer(law: Law) -> bool:
-    """The peers run on two arms with every outcome seen, and on plain shifts of one continuous dose."""
+    """The peers run on two arms with no gaps or weights, and on plain shifts of one continuous dose."""
     config, frame = law.config, law.draw(1000, 0)
-    if not isinstance(config["treatment"], str) or frame.isna().any(axis=None):
+    if (
+        not isinstance(config["treatment"], str)
+        or "sampling_weights" in config
+        or frame.isna().any(axis=None)
+    ):
         return False
     values = frame[config["treatment"]].nunique()
     if "policies" in config:

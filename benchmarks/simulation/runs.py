@@ -2,7 +2,9 @@
 
 import importlib
 import json
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,12 +31,12 @@ def read_results(path: Path) -> pd.DataFrame:
     return pd.DataFrame(map(json.loads, lines), columns=COLUMNS).drop_duplicates("seed").set_index("seed")
 
 
-def run_samples(folder: Path, name: str, rows: int, method: str, samples: int) -> None:
+@threadpool_limits.wrap(limits=1)
+def run_samples(folder: Path, name: str, rows: int, method: str, samples: int, keys: dict[str, Any]) -> None:
     law, path = LAWS[name], results_path(folder, name, rows, method)
     for seed in sorted(set(range(samples)) - set(read_results(path).index)):
         try:
-            with threadpool_limits(1):
-                interval = METHODS[method](law, law.draw(rows, seed), seed)
+            interval = METHODS[method](replace(law, config=law.config | keys), law.draw(rows, seed), seed)
         except StudyError:
             interval = (np.nan, np.nan, np.nan)
         with path.open("a") as results:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tests.laws import NUMBERS, FixedChance, assert_near, assert_same, row, run, two_arms
+from tests.laws import NUMBERS, Fixed, FixedChance, assert_near, assert_same, row, run, two_arms
 
 FRAME = two_arms().assign(site=np.arange(600) % 40, everybody=1)
 ALL = {"estimands": ["ate", "att", "atc"]}
@@ -104,6 +104,16 @@ def test_the_att_clips_only_where_it_divides():
     assert rows.propensity_1.min() < 0.01
     assert (rows.clipped_propensity_1 == rows.propensity_1.clip(0.2, 0.8)).all()
     assert clipped.diagnostics["overlap"].share_clipped[1] == pytest.approx(np.mean(rows.propensity_1 < 0.2))
+
+
+def test_a_rare_arm_is_not_clipped_away():
+    """The outcome model is wrong, so only whole weights can give the truth."""
+    frame = two_arms(40_000).assign(a=lambda frame: frame.id % 200 == 0)
+    frame["y"] += 5
+    learners = {"outcome": Fixed(lambda x: 0 * x[:, 0]), "treatment": "linear"}
+    usual, fixed = (row(run(frame, learners=learners, clip=clip), "mean", "True") for clip in (None, 0.01))
+    assert_near(usual, frame.y.mean())
+    assert fixed.estimate < 0.6 * frame.y.mean()
 
 
 def test_normalised_weights_for_the_att_are_positive_odds_with_mean_one():

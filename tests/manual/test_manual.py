@@ -6,8 +6,11 @@ import subprocess
 import sys
 
 import pytest
+from ruamel.yaml import YAML
 
+from pipeline_lib.config.study import parse_study
 from pipeline_lib.workflow.location import ROOT
+from pipeline_lib.workflow.study_plan import plan_study
 from tests.studies import TOOLS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -57,6 +60,28 @@ def test_the_readme(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     assert "ate" in follow(steps, tmp_path).split()
     assert (tmp_path / "results" / "report.html").exists()
+
+
+def test_the_python_page(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    assert (
+        "own" in follow([("python", "".join(code for _, code in blocks("docs/python.md")))], tmp_path).split()
+    )
+
+
+@pytest.mark.parametrize("page", ["arms", "doses", "learners"])
+def test_each_snippet_is_a_sound_study(page, tmp_path):
+    example = YAML(typ="safe").load(ROOT / "config.yaml") | {"results": str(tmp_path), "analyses": None}
+    snippets = [YAML(typ="safe").load(code) for _, code in blocks(f"docs/{page}.md")]
+    assert snippets
+    for keys in snippets:
+        assert plan_study(parse_study(example | keys), ROOT).pending()
+
+
+def test_the_tests_that_back_our_methods_exist():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/arms/*.py"))
+    named = re.findall(r"\| `(\w+)` \|$", (ROOT / "docs/methods.md").read_text(), re.MULTILINE)
+    assert named and all(f"def test_{name}(" in tests for name in named)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

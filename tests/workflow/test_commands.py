@@ -1,15 +1,18 @@
 """plan, diff, verify and clean, and what the commands refuse."""
 
 import json
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from benchmarks.speed import measuring
 from pipeline_lib.cli.main import main
 from pipeline_lib.storage.manifest import read_manifest
-from tests.studies import FOLDS, Study
+from tests.studies import FOLDS, TOOLS, Study, cohort
 
 STORED = Path(__file__).with_name("stored")
 
@@ -176,6 +179,21 @@ def test_names_stay_text_and_inside_the_results(tmp_path):
     for file in study.results.rglob("*.csv"):
         cells = pd.read_csv(file, dtype=str, header=None, keep_default_na=False).to_numpy().ravel()
         assert not [cell for cell in cells if cell.startswith(("=", "@", "-n"))], file
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count shared memory differently")
+def test_the_predicted_memory_is_at_most_twice_the_peak_and_not_below_it(tmp_path):
+    study = Study(tmp_path, cohort(10_000), learners="auto")
+    said = study.foldwise("plan", "--cores", 2).stdout
+    number, unit = re.findall(r"Peak memory: ([\d.]+) (.B)", said)[0]
+    measured = measuring.command(TOOLS / "foldwise", "run", study.path, "--cores", 2)[0].megabytes
+    assert measured <= float(number) * {"MB": 1, "GB": 1000}[unit] <= 2 * measured
+
+
+def test_a_hundred_repeats_run_to_the_end(tmp_path):
+    study = Study(tmp_path, analyses={"arms": {}}, crossfit={"folds": 5, "repeats": 100})
+    assert "Fits: 1,000 to run" in study.foldwise().stdout
+    assert pd.read_csv(study.results / "tables" / "repeats.csv").repeat.nunique() == 100
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)

@@ -57,7 +57,10 @@ def pursue(rows: Rows, variables: Variables) -> Pursuit:
 
 def _untangled(pursuit: Pursuit, variables: Variables) -> Selection | None:
     """Drops curved products of two covariates, which may stand in for one direction, and so hide it."""
-    graded, terms = set(np.flatnonzero(~variables.is_binary & ~variables.is_treatment).tolist()), pursuit.selection.terms
+    graded, terms = (
+        set(np.flatnonzero(~variables.is_binary & ~variables.is_treatment).tolist()),
+        pursuit.selection.terms,
+    )
     read = [frozenset(variables_in([term])) for term in terms]
     is_curved = [any(factor.shape != "line" for factor in term) for term in terms]
     pairs = Counter(
