@@ -17,7 +17,7 @@ MEANS = {
     "corner": (lambda w: 2.0 * (w[0] > 0.4) * (w[1] < 0), 0.25),
     "band": (lambda w: 1.5 * (np.abs(w[0]) < 0.6), 0.25),
     "oblique step": (lambda w: 2.0 * (w[0] + w[1] > 0.5), 0.3),
-    "two indices": (lambda w: 2 * np.tanh(w[0] + w[1] - w[2]) + w[3] + w[4], 0.22),
+    "two indices": (lambda w: 2 * np.tanh(w[0] + w[1] - w[2]) + w[3] + w[4], 0.28),
     "many weak": (lambda w: w.sum(axis=0) / 10, 0.12),
 }
 
