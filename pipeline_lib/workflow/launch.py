@@ -109,7 +109,7 @@ def _why(cache: Cache, pending: Sequence[Job]) -> str:
         )
         return f"{job.rule} failed ({job.label}): {cause}\nIts log is {logs[job]}"
     if not cache.snakemake_log.exists():
-        return "Snakemake failed."
+        return "Snakemake failed; its own output, which --verbose shows, says why."
     return "\n".join(
         ["Snakemake failed:", *_tail(cache.snakemake_log, TAIL_LINES), f"Its log is {cache.snakemake_log}"]
     )

@@ -14,8 +14,9 @@ def main(parent: int, warm_workers: int) -> None:
     workers.end_with(parent)
     if warm_workers:
         workers.start(warm_workers)
-    from snakemake.cli import main as snakemake
+    from snakemake import cli
 
+    cli.get_argument_parser()  # which loads the plugins
     order = json.load(sys.stdin)
     os.environ |= order["environment"]
     if order["log"]:
@@ -24,7 +25,7 @@ def main(parent: int, warm_workers: int) -> None:
                 os.dup2(log.fileno(), stream.fileno())
     sys.argv = ["snakemake", *order["arguments"]]
     try:
-        snakemake()
+        cli.main()
     finally:
         _hurry_exit()
 
