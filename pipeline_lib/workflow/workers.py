@@ -71,11 +71,8 @@ def _warm_up(parent: int) -> None:
     # Loky would take a kept sample for a leak, and replace the worker after every large job.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     # A worker takes no job until it has loaded these, so that a warm one is never kept waiting for it.
-    for module in (
-        "pipeline_lib.workflow.task",
-        "pipeline_lib.workflow.source",
-        *os.getenv(LIBRARIES, "").split(),
-    ):
+    own = ["pipeline_lib.workflow.task", "pipeline_lib.workflow.source"]
+    for module in own + os.getenv(LIBRARIES, "").split():
         import_module(module)
 
 

@@ -65,9 +65,9 @@ def fit_smooth(training: Training, family: Family, variables: Variables, values:
     selection, summed, directions = found.selection, found.rows.variables, found.directions
 
     blocks = shrunken_blocks(selection.terms, variables, summed)
-    shared = set(selection.terms) - set(blocks[0])
-    block_of = dict.fromkeys(blocks[0], 0)
-    block_of |= {term: at for at, block in enumerate(blocks) for term in block if term not in shared}
+    # A selected line stays in its block as well, so that doubt shrinks it no more than its fellows.
+    block_of, alone = dict.fromkeys(blocks[0], 0), set(selection.terms) - set(blocks[0])
+    block_of |= {term: at for at, block in enumerate(blocks) for term in block if term not in alone}
     terms, start = selection.terms + list(block_of), np.pad(selection.slopes, (0, len(block_of)))
     _, gradient, hessian = quadratic(Design(terms, values, directions), target, weights, family, start)
     gram, moments = count * hessian, count * (hessian @ start - gradient)
