@@ -10,7 +10,7 @@ from benchmarks.simulation.methods import has_peer
 from benchmarks.simulation.runs import LAWS, run_samples
 from benchmarks.simulation.summary import markdown, summarise
 
-SAMPLES = {2000: 200, 300: 100, 20000: 10}
+SAMPLES = {2000: 200, 300: 100, 20000: 6}
 
 
 def main() -> None:
