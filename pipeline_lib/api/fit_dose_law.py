@@ -15,7 +15,7 @@ from pipeline_lib.digests import seed_from
 from pipeline_lib.errors import StudyError
 from pipeline_lib.fitting.assemble import dose_law_of
 from pipeline_lib.fitting.assign_folds import Folds, assign_folds, check_folds, check_splittable
-from pipeline_lib.learners.classes import check_learner
+from pipeline_lib.learners.checks import check_learner
 from pipeline_lib.plan.checked import cut_bins, fold_settings
 from pipeline_lib.plan.job import Job
 from pipeline_lib.plan.memory import available_bytes, check_hazard

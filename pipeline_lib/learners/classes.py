@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from pipeline_lib.config.learners import Learner, Preset
-from pipeline_lib.errors import Problems, StudyError, did_you_mean
+from pipeline_lib.errors import StudyError, did_you_mean
 
 PRESET_MODULES = {
     "auto": {"lightgbm"},
@@ -28,12 +28,12 @@ def build_estimator(learner: Learner) -> Any:
     if learner.class_name is None:
         _require_estimator(type(learner.estimator), type(learner.estimator).__name__)
         estimator = clone(learner.estimator)
-        _require_known(learner.params, estimator.get_params(), "params")
+        require_known(learner.params, estimator.get_params(), "params")
         return estimator.set_params(**learner.params)
     found = _import_class(learner.class_name)
     arguments = inspect.signature(found).parameters
     if not any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()):
-        _require_known(learner.params, arguments, "params")
+        require_known(learner.params, arguments, "params")
     return found(**learner.params)
 
 
@@ -63,23 +63,10 @@ def final_step(estimator: Any) -> tuple[str, Any]:
     return f"{name}__{prefix}", last
 
 
-def check_learner(learner: Learner, *, role: str, needs_probabilities: bool, is_weighted: bool) -> None:
-    """Refuses a learner that cannot do its job.
-
-    `needs_probabilities` is for a target of classes. Otherwise it is numeric, and classifiers are refused.
-    """
-    problems = Problems()
-    for member in _leaves(learner):
-        if member.preset is None:
-            with problems.gathered(f"learners.{role}: "):
-                _check_class(member, needs_probabilities, is_weighted)
-    problems.refuse_if_any()
-
-
 def is_classifier(learner: Learner) -> bool:
     """Whether it takes a 0/1 target as classes: a class in it gives probabilities, or all are presets."""
-    classes = [member for member in _leaves(learner) if member.preset is None]
-    return not classes or any(_classifies(_checked_estimator(member)) for member in classes)
+    classes = [member for member in leaves(learner) if member.preset is None]
+    return not classes or any(classifies(checked_estimator(member)) for member in classes)
 
 
 def is_tree_based(learner: Learner) -> bool:
@@ -87,7 +74,7 @@ def is_tree_based(learner: Learner) -> bool:
         return all(map(is_tree_based, learner.ensemble))
     if learner.preset:
         return learner.preset in ("boosting", "forest")
-    kind = type(final_step(_checked_estimator(learner))[1])
+    kind = type(final_step(checked_estimator(learner))[1])
     return kind.__module__.startswith(TREE_MODULES) or any(word in kind.__name__ for word in TREE_NAMES)
 
 
@@ -106,8 +93,8 @@ def _name(learner: Learner) -> str:
     return (learner.class_name or learner.preset or "ensemble").rpartition(".")[2]
 
 
-def _leaves(learner: Learner) -> list[Learner]:
-    return [leaf for member in learner.ensemble for leaf in _leaves(member)] or [learner]
+def leaves(learner: Learner) -> list[Learner]:
+    return [leaf for member in learner.ensemble for leaf in leaves(member)] or [learner]
 
 
 def _import_class(name: str) -> type:
@@ -135,7 +122,7 @@ def _require_estimator(found: Any, name: str) -> None:
         raise StudyError(f"{name!r} is not an estimator; give a class with {', '.join(ESTIMATOR_METHODS)}")
 
 
-def _require_known(given: Any, known: Any, key: str) -> None:
+def require_known(given: Any, known: Any, key: str) -> None:
     unknown = [name for name in given if name not in known]
     if unknown:
         raise StudyError(
@@ -143,7 +130,7 @@ def _require_known(given: Any, known: Any, key: str) -> None:
         )
 
 
-def _checked_estimator(learner: Learner) -> Any:
+def checked_estimator(learner: Learner) -> Any:
     try:
         return build_estimator(learner)
     except StudyError:
@@ -152,41 +139,8 @@ def _checked_estimator(learner: Learner) -> Any:
         raise StudyError(f"cannot be built from these `params`: {error}") from error
 
 
-def _classifies(estimator: Any) -> bool:
+def classifies(estimator: Any) -> bool:
     last = final_step(estimator)[1]
     return hasattr(last, "predict_proba") or (
         hasattr(last, "__sklearn_tags__") and last.__sklearn_tags__().estimator_type == "classifier"
     )
-
-
-def _check_class(learner: Learner, needs_probabilities: bool, is_weighted: bool) -> None:
-    estimator = _checked_estimator(learner)
-    last = final_step(estimator)[1]
-    name = type(last).__name__
-    if needs_probabilities and not hasattr(estimator, "predict_proba"):
-        raise StudyError(f"{name} gives no probabilities; choose a classifier with `predict_proba`")
-    if not needs_probabilities and _classifies(estimator):
-        raise StudyError(f"{name} is a classifier, but its target is numeric; choose a regressor")
-    if is_weighted and "sample_weight" not in inspect.signature(last.fit).parameters:
-        raise StudyError(f"{name} takes no sample weights; choose a learner that does, such as `auto`")
-    if not any(argument.kind is argument.VAR_KEYWORD for argument in _arguments(estimator)):
-        _require_known(learner.grid, estimator.get_params(), "grid")
-    _check_values(estimator, {})
-    for key, values in learner.grid.items():
-        if not values:
-            raise StudyError(f"`grid` has no values for {key!r}; list at least one")
-        for value in values:
-            _check_values(estimator, {key: value})
-
-
-def _arguments(estimator: Any) -> Any:
-    return inspect.signature(type(estimator)).parameters.values()
-
-
-def _check_values(estimator: Any, params: dict[str, Any]) -> None:
-    """scikit-learn's own classes know their valid arguments, but would only say so when fitted."""
-    if hasattr(estimator.set_params(**params), "_parameter_constraints"):
-        try:
-            estimator._validate_params()
-        except ValueError as error:
-            raise StudyError(str(error)) from error

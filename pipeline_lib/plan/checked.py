@@ -9,7 +9,8 @@ from pipeline_lib.density.bins import make_bins
 from pipeline_lib.errors import Problems
 from pipeline_lib.fitting.assign_folds import Folds, assign_folds, check_folds, check_splittable
 from pipeline_lib.inference.question import Question, pose_question
-from pipeline_lib.learners.classes import check_learner, is_classifier
+from pipeline_lib.learners.checks import check_learner
+from pipeline_lib.learners.classes import is_classifier
 from pipeline_lib.sample.prepare_data import prepare_data
 from pipeline_lib.sample.sample import Sample
 from pipeline_lib.table import Table
