@@ -9,9 +9,7 @@ from pipeline_lib.sample.variables import Component
 
 FEW_VALUES = 20  # discrete for that reason alone
 CENTRAL_VALUES = 100  # the most that the middle 90% of a discrete dose's rows may take
-LONE_SHARE = (
-    0.05  # off a coarse lattice, the most rows of a discrete dose that may have a value to themselves
-)
+LONE_SHARE = 0.05  # off a coarse lattice, the most rows of a discrete dose that may be alone on a value
 ATOM_SHARE, ATOM_ROWS, ATOM_EXCESS = 0.01, 10, 5  # an atom's least share, count, and lead over its neighbours
 MAX_ATOMS = 50
 NOISE = 1e-6  # values closer than this share of the spread differ only by how they were computed

@@ -9,7 +9,6 @@ from pipeline_lib.learners.smooth.working import Rows, Working
 
 MOST_SUMMED = 12
 ROWS_PER_SUMMED = 60
-PURSUED_ROWS = 4000
 STARTS, PURSUIT_STEPS = 24, 8
 RATES = np.resize(np.array([1.5, 2.2], np.float32), STARTS)[:, None]  # of the wave that each start follows
 LUCK, LUCK_PER_SUMMED = 14.0, 2.2  # the chi-square that a pursuit can reach in noise
@@ -40,8 +39,7 @@ def pursued_direction(rows: Rows, selection: Selection, summed: list[int], count
     if len(summed) < 2:
         return None
     values = rows.variables[summed]
-    thinned = slice(None, None, -(-len(rows) // PURSUED_ROWS))
-    weights, score = _pursue(values[:, thinned], selection.working.residual[thinned])
+    weights, score = _pursue(values[:, rows.thinned], selection.working.residual[rows.thinned])
     if score < LUCK + LUCK_PER_SUMMED * len(summed):
         return None
     weights = _refine(weights, values, evaluate(selection.terms, rows.variables), selection.working)

@@ -10,7 +10,6 @@ from pipeline_lib.learners.smooth.terms import evaluate, variables_in
 
 MOST_CLUES, LIKELY_CLUES = 12, 4  # variables: those that line up with the noise, then those in the mean
 CLIP = 2.5  # standard deviations: a row further out in a clue is as noisy as one at the edge
-FITTED_ROWS = 4000
 RIDGE = 30.0  # in rows
 WORTH_WEIGHTING = 2.0  # the gain in efficiency for which the terms are selected again
 QUIET_SHARE = 0.25  # no row counts for much more than the noisiest of this quietest share
@@ -18,8 +17,7 @@ QUIET_SHARE = 0.25  # no row counts for much more than the noisiest of this quie
 
 def precisions(found: Pursuit, values: np.ndarray) -> np.ndarray | None:
     """The inverse variance at each row of `values`, if it varies enough to matter."""
-    selection, rows = found.selection, found.rows
-    thinned = slice(None, None, -(-len(rows) // FITTED_ROWS))
+    selection, rows, thinned = found.selection, found.rows, found.rows.thinned
     fitted = selection.slopes @ evaluate(selection.terms, rows.variables[:, thinned])
     distances, weights = np.abs(rows.target[thinned] - fitted), rows.weights[thinned]
     if not len(values) or not distances.any():

@@ -29,18 +29,17 @@ SLICES = 100  # a shape is chosen on so many slices of equal size
 
 
 def strongest_lines(variables: np.ndarray, residual: np.ndarray, count: int) -> list[Term]:
-    scores = np.abs(unit(variables.copy()) @ residual.astype(np.float32))
+    scores = np.abs(_unit(variables.copy()) @ residual.astype(np.float32))
     return [(Factor(variable),) for variable in _best(scores, count)]
 
 
 class Screen:
     def __init__(self, variables: np.ndarray, is_binary: np.ndarray) -> None:
         self.variables, self.is_binary = variables, is_binary
-        self._lines, self._bends = unit(variables.copy()), unit(np.cos(2 * variables))
+        self._lines, self._bends = _unit(variables.copy()), _unit(np.cos(2 * variables))
         self._is_first = True
         self._waves: dict[int, np.ndarray] = {}
-        self._orders: dict[int, np.ndarray] = {}
-        self._shapes: dict[int, tuple[list[Factor], np.ndarray]] = {}
+        self._shapes: dict[int, tuple[list[Factor], np.ndarray, np.ndarray]] = {}
 
     def products(self, terms: list[Term], residual: np.ndarray, entry: np.ndarray) -> list[Term]:
         """Promising multiples of the terms, of their parts and of plain variables.
@@ -98,13 +97,13 @@ class Screen:
     def _likely_shapes(self, variable: int, weighted: np.ndarray) -> list[Factor]:
         starts = _slice_starts(len(weighted))
         if variable not in self._shapes:
-            order = self._orders[variable] = np.argsort(self.variables[variable])
+            order = np.argsort(self.variables[variable])
             middles = self.variables[:, order[starts + len(order) // len(starts) // 2]]
             factors = curved_factors(variable, middles[variable])
             values = np.array([factor(middles) for factor in factors])
-            self._shapes[variable] = factors, _bent(values, unit(middles[[variable]])[0])
-        factors, values = self._shapes[variable]
-        scores = np.abs(values @ np.add.reduceat(weighted[self._orders[variable]], starts))
+            self._shapes[variable] = factors, order, _bent(values, _unit(middles[[variable]])[0])
+        factors, order, values = self._shapes[variable]
+        scores = np.abs(values @ np.add.reduceat(weighted[order], starts))
         return [factors[at] for at in _best(scores, 3)]
 
 
@@ -115,10 +114,10 @@ def _slice_starts(rows: int) -> np.ndarray:
 
 def _bent(curves: np.ndarray, line: np.ndarray) -> np.ndarray:
     """What a standardised line leaves of each curve, standardised."""
-    return unit(curves - (curves @ line / len(line))[:, None] * line)
+    return _unit(curves - (curves @ line / len(line))[:, None] * line)
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
+def _unit(rows: np.ndarray) -> np.ndarray:
     """Standardises each row in place."""
     rows -= rows.mean(axis=1, keepdims=True)
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1] + 1e-6)[:, None]

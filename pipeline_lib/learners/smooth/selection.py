@@ -35,13 +35,15 @@ class Selection:
 
 def select_lines(rows: Rows, is_binary: np.ndarray, is_treatment: np.ndarray) -> Selection:
     fixed: list[Term] = [(), *((Factor(variable),) for variable in np.flatnonzero(is_treatment).tolist())]
-    current = Selection(fixed, *_fit(rows, evaluate(fixed, rows.variables), None, 1.0), np.zeros(len(fixed)))
-    lines = strongest_lines(rows.variables, current.working.residual, MOST_LINES)
+    lines = strongest_lines(rows.variables, _unselected(rows, fixed).working.residual, MOST_LINES)
     # Starting from many lines finds those that hide each other, as a dose and its causes do.
     count = len(lines) if 10 * len(is_binary) <= len(rows) else len(rows) // 60
-    many = list(dict.fromkeys(fixed + lines[: min(MOST_TERMS, count)]))
-    current = Selection(many, *_fit(rows, evaluate(many, rows.variables), None, 1.0), np.zeros(len(many)))
+    current = _unselected(rows, list(dict.fromkeys(fixed + lines[: min(MOST_TERMS, count)])))
     return _improve(rows, current, lines, entry_costs(fixed, is_treatment), is_binary, 1 + is_treatment.sum())
+
+
+def _unselected(rows: Rows, terms: list[Term]) -> Selection:
+    return Selection(terms, *_fit(rows, evaluate(terms, rows.variables), None, 1.0), np.zeros(len(terms)))
 
 
 def select_terms(
@@ -50,8 +52,9 @@ def select_terms(
     screen, screened = Screen(rows.variables, is_binary), None
     for stride in STRIDES:
         entry, candidates = entry_costs(current.terms, is_treatment), []
-        # A round that only moved its terms a little has uncovered nothing new.
-        if screened != (screened := {tuple(factor[:2] for factor in term) for term in current.terms}):
+        forms = {tuple((factor.variable, factor.shape) for factor in term) for term in current.terms}
+        if forms != screened:  # a round that only moved its terms a little has uncovered nothing new
+            screened = forms
             candidates = screen.products(current.terms, current.working.residual, entry)
         candidates += [near for term in current.terms for near in _neighbours(term, is_binary, stride)]
         previous = current.terms

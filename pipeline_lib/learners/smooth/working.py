@@ -10,6 +10,7 @@ from pipeline_lib.learners.families import BINOMIAL, Family
 
 LEAST_DISPERSION = 1e-8  # of a standardised target: below it, the residuals are rounding errors
 MOST_LEVERAGE = 0.9
+GLANCED_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.target)
+
+    @property
+    def thinned(self) -> slice:
+        """Evenly spaced rows, enough for a rough look."""
+        return slice(None, None, -(-len(self) // GLANCED_ROWS))
 
 
 @dataclass(frozen=True)
